@@ -1,0 +1,117 @@
+// Package textfile reads text as editors and shells save it: UTF-8 with or
+// without a byte order mark, or UTF-16.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Read returns the named file's text in UTF-8, with no byte order mark.
+func Read(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(NewReader(bytes.NewReader(data)))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return string(bytes.TrimPrefix(text, []byte(BOM))), nil
+}
+
+// BOM is the byte order mark in UTF-8.
+const BOM = "\ufeff"
+
+// ErrEncoding is the cause of an error about text that cannot be decoded.
+var ErrEncoding = errors.New("save the text as UTF-8")
+
+// NewReader returns a reader of r's text in UTF-8. It knows UTF-16 by its byte
+// order mark or, failing that, by the zero half of a leading ASCII character.
+// A byte order mark is passed on, so that offsets into UTF-8 stay true.
+func NewReader(r io.Reader) io.Reader { return &reader{in: bufio.NewReader(r)} }
+
+type reader struct {
+	in      *bufio.Reader
+	sniffed bool
+	order   binary.ByteOrder // nil for UTF-8
+	out     bytes.Buffer     // decoded, and not yet read
+	err     error
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	if !r.sniffed {
+		r.sniff()
+	}
+	if r.order == nil && r.err == nil {
+		return r.in.Read(p)
+	}
+	// Once there is something to return, never wait for more input.
+	for r.err == nil && r.out.Len() < len(p) && (r.out.Len() == 0 || r.in.Buffered() >= 2) {
+		var c rune
+		if c, r.err = r.next(); r.err == nil {
+			r.out.WriteRune(c)
+		}
+	}
+	if r.out.Len() == 0 {
+		return 0, r.err
+	}
+	return r.out.Read(p)
+}
+
+func (r *reader) sniff() {
+	r.sniffed = true
+	head, err := r.in.Peek(2)
+	if err != nil {
+		if !errors.Is(err, io.EOF) {
+			r.err = err
+		}
+		return
+	}
+	head, _ = r.in.Peek(min(4, r.in.Buffered()))
+	switch s := string(head); {
+	case s == "\xff\xfe\x00\x00", s == "\x00\x00\xfe\xff":
+		r.err = fmt.Errorf("UTF-32 is not read: %w", ErrEncoding)
+	case s[:2] == "\xff\xfe", isText(s[0]) && s[1] == 0:
+		r.order = binary.LittleEndian
+	case s[:2] == "\xfe\xff", s[0] == 0 && isText(s[1]):
+		r.order = binary.BigEndian
+	}
+}
+
+func isText(c byte) bool { return c == '\t' || c == '\n' || c == '\r' || ' ' <= c && c <= '~' }
+
+func (r *reader) next() (rune, error) {
+	c, err := r.unit()
+	if err != nil || !utf16.IsSurrogate(c) {
+		return c, err
+	}
+	low, err := r.unit()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return 0, err
+	}
+	if c = utf16.DecodeRune(c, low); c == utf8.RuneError {
+		return 0, fmt.Errorf("UTF-16 has half a surrogate pair: %w", ErrEncoding)
+	}
+	return c, nil
+}
+
+func (r *reader) unit() (rune, error) {
+	b, err := r.in.Peek(2)
+	if len(b) == 1 && errors.Is(err, io.EOF) {
+		return 0, fmt.Errorf("UTF-16 ends in half a character: %w", ErrEncoding)
+	}
+	if err != nil {
+		return 0, err
+	}
+	c := rune(r.order.Uint16(b))
+	_, err = r.in.Discard(2)
+	return c, err
+}
