@@ -1,0 +1,323 @@
+package skimwire
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/skimwire/skimwire/internal/access"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/fieldpath"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// Options adjust a plan.
+type Options struct {
+	// Each is the path of a list, at any nesting, whose elements are the rows
+	// that [Plan.Rows] yields. Paths and Where are then relative to an element,
+	// and each leading ^ steps up to the enclosing list's element, or the
+	// message. A map's elements have the fields key and value.
+	Each string
+	// Where leaves out the rows that do not meet it.
+	Where Condition
+	// Strict checks the whole message, not only what the paths touch.
+	Strict bool
+	// UniqueKeys refuses a message that repeats a key on the plan's paths, in
+	// the formats where the first would win. Set it if messages are passed on
+	// to readers that might take the last. Strict implies it.
+	UniqueKeys bool
+	// Formats are those that a cast may name, besides the message's own.
+	Formats []Format
+	// Hex says which fields' bytes are written in hex, not base64, where a
+	// path or Where compares them with a string.
+	Hex    func(*schema.Field) bool
+	Limits wire.Limits
+}
+
+// Compile is [Options.Compile] with no options.
+func Compile(f Format, m *schema.Message, paths ...string) (*Plan, error) {
+	return Options{}.Compile(f, m, paths...)
+}
+
+// Compile returns a plan that picks the paths out of messages of type m in
+// format f. If there is no schema, m is nil.
+func (o Options) Compile(f Format, m *schema.Message, paths ...string) (*Plan, error) {
+	c := &compiler{Resolver: newResolver(f, m, o.Formats, o.Hex, o.Limits), format: f, root: m, bound: make(map[string]pick)}
+	c.Selector.Rules = core.Rules{Unique: o.UniqueKeys || o.Strict, Strict: o.Strict}
+	p := &c.plan
+	p.maxSize = c.Limits.MaxSize
+	if o.Each != "" {
+		if err := c.each(o.Each); err != nil {
+			return nil, &PathError{o.Each, err}
+		}
+	}
+	for _, text := range paths {
+		if err := c.column(text); err != nil {
+			return nil, &PathError{text, err}
+		}
+	}
+	if o.Where != nil {
+		var err error
+		if p.test, err = o.Where.Bind(scope{c}); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.finish(); err != nil {
+		return nil, err
+	}
+	plan := *p // so as not to keep the compiler alive
+	return &plan, nil
+}
+
+type compiler struct {
+	access.Resolver
+	format Format
+	root   *schema.Message
+	plan   Plan
+	bound  map[string]pick  // by path, for a condition to share
+	inside []*access.Access // a condition's paths into values that are read whole
+}
+
+// each makes a level for every list on the path.
+func (c *compiler) each(text string) error {
+	path, err := fieldpath.Parse(text)
+	if err != nil {
+		return err
+	}
+	if path.Up > 0 {
+		return errors.New("the list to go through is named from the message, without ^")
+	}
+	l, err := c.newRoot(path.Steps)
+	if err != nil {
+		return err
+	}
+	a, err := c.Resolve(l.typ, path, access.Elements)
+	if err != nil {
+		return err
+	}
+	c.plan.levels = []*level{l}
+	container := l.typ
+	for i, s := range a.Steps {
+		if s.Op != access.Every {
+			l.list, container = append(l.list, s), s.Type
+			continue
+		}
+		l = &level{typ: s.Type}
+		c.plan.levels = append(c.plan.levels, l)
+		if container.Kind == schema.Map { // an entry is a level; the path goes on in its value
+			l.typ = access.EntryType(a.Steps[i-1].Field)
+			if i < len(a.Steps)-1 {
+				l.list = []access.Step{access.FieldStep(l.typ.Message.Fields[1])}
+			}
+		}
+		container = s.Type
+	}
+	return nil
+}
+
+func (c *compiler) newRoot(steps []fieldpath.Step) (*level, error) {
+	t, err := c.Root(c.format, c.root, steps)
+	return &level{typ: t}, err
+}
+
+func (c *compiler) column(text string) error {
+	path, err := fieldpath.Parse(text)
+	if err != nil {
+		return err
+	}
+	p, err := c.bind(path, access.Value)
+	if err == nil {
+		c.plan.columns = append(c.plan.columns, Column{path.Name, p.Type, p.Field})
+	}
+	return err
+}
+
+// bind gives a path a new slot, at the level that it starts from.
+func (c *compiler) bind(path *fieldpath.Path, goal access.Goal) (pick, error) {
+	plan := &c.plan
+	depth := max(len(plan.levels)-1, 0) - path.Up
+	if depth < 0 {
+		return pick{}, fmt.Errorf("^ steps up to an enclosing element, and there are %d", depth+path.Up)
+	}
+	var candidates []*level
+	if len(plan.levels) > 0 {
+		candidates = append([]*level{plan.levels[depth]}, plan.passes...)
+	}
+	for _, l := range candidates {
+		p, err := c.bindAt(l, path, goal)
+		if !errors.Is(err, access.ErrConflict) || len(plan.levels) > 1 {
+			return p, err
+		}
+	}
+	l, err := c.newRoot(path.Steps)
+	if err != nil {
+		return pick{}, err
+	}
+	if len(plan.levels) == 0 {
+		plan.levels = []*level{l}
+	} else {
+		plan.passes = append(plan.passes, l)
+	}
+	return c.bindAt(l, path, goal)
+}
+
+func (c *compiler) bindAt(l *level, path *fieldpath.Path, goal access.Goal) (pick, error) {
+	a, err := c.Resolve(l.typ, path, goal)
+	if err != nil {
+		return pick{}, err
+	}
+	p := pick{Access: a, slot: c.plan.slots, whole: goal != access.Presence}
+	c.plan.slots++
+	if goal == access.Value {
+		c.bound[path.Text] = p
+	}
+	stored := p
+	if goal == access.Elements { // the slot holds the list itself
+		stored.Access = &access.Access{Steps: a.Steps[:len(a.Steps)-1]}
+	}
+	l.picks = append(l.picks, stored)
+	return p, nil
+}
+
+// finish builds the selections, now that any improvised types are complete,
+// and from them the readers and walkers.
+func (c *compiler) finish() error {
+	p := &c.plan
+	if len(p.levels) == 0 {
+		l, err := c.newRoot(nil)
+		if err != nil {
+			return err
+		}
+		p.levels = []*level{l}
+	}
+	for _, a := range c.inside {
+		c.Select(nil, a.Steps, true)
+	}
+	if err := c.build(p.levels); err != nil {
+		return err
+	}
+	for i := range p.passes {
+		if err := c.build(p.passes[i : i+1]); err != nil {
+			return err
+		}
+	}
+	if len(p.levels) == 1 && len(p.passes) == 0 && p.test == nil {
+		p.walker, p.all = p.levels[0].walker, p.levels[0].all
+	}
+	return c.Finish()
+}
+
+// build prepares a chain of levels that starts at the message.
+func (c *compiler) build(levels []*level) (err error) {
+	sel := c.Selector.Whole(levels[0].typ.Message)
+	if !c.Selector.Strict && !levels[0].takesAll() {
+		sel = c.Selector.None(sel.Message)
+	}
+	sels := make([]*core.Selection, len(levels))
+	for i, l := range levels {
+		if sels[i] = sel; access.IsEntry(l.typ) {
+			sel = nil
+		}
+		for _, p := range l.picks {
+			c.Select(sel, p.Steps, p.whole)
+		}
+		if i+1 < len(levels) {
+			sel = c.Select(sel, l.list, levels[i+1].takesAll())
+		}
+	}
+	// The elements that may be deferred need readers too.
+	readable := 1
+	for readable < len(levels) && levels[readable-1].deferList(sels[readable-1]) {
+		readable++
+	}
+	for i, l := range levels[:readable] {
+		if l.reader, err = c.format.NewReader(sels[i], c.Limits); err != nil {
+			return err
+		}
+		if i == len(levels)-1 && !sels[i].Unique && !sels[i].Whole {
+			l.findWalker(c.format, c.Limits)
+		}
+	}
+	return nil
+}
+
+// deferList lets the reader of sel leave the next level's elements unread, if
+// they are plainly reached and no path of this level looks into them.
+func (l *level) deferList(sel *core.Selection) bool {
+	var want *core.Want
+	for _, s := range l.list {
+		if s.Op != access.Field || sel.Whole {
+			return false
+		}
+		want = &sel.Wants[s.Field.Index]
+		sel = want.Sub
+	}
+	if want == nil || want.Type.Kind != schema.List || want.Type.Elem.Kind != schema.MessageKind {
+		return false
+	}
+	want.Defer = !slices.ContainsFunc(l.picks, func(p pick) bool {
+		return slices.ContainsFunc(p.Steps, func(s access.Step) bool { return s.Field == want.Field })
+	})
+	return want.Defer
+}
+
+// takesAll reports whether the level needs its whole value.
+func (l *level) takesAll() bool {
+	return l.typ.Kind == schema.Dynamic || access.IsEntry(l.typ) ||
+		slices.ContainsFunc(l.picks, func(p pick) bool { return len(p.Steps) == 0 })
+}
+
+// findWalker gives l a walker, if all its paths are routes and the format has one.
+func (l *level) findWalker(f Format, lim wire.Limits) {
+	var routes []core.Route
+	var all uint64
+	for i := range l.picks {
+		p := &l.picks[i]
+		if p.slot >= 64 || !addRoute(&routes, p.Steps, p.slot) {
+			return
+		}
+		all |= 1 << p.slot
+		p.missing = core.Missing(p.Steps[len(p.Steps)-1].Field)
+	}
+	l.walker, l.all = f.NewWalker(l.typ.Message, routes, lim), all
+}
+
+func addRoute(routes *[]core.Route, steps []access.Step, slot int) bool {
+	f := steps[0].Field
+	if f == nil || f.Type.Elem != nil || (f.Type.Kind == schema.MessageKind) != (len(steps) > 1) {
+		return false
+	}
+	i := slices.IndexFunc(*routes, func(r core.Route) bool { return r.Field == f })
+	if i < 0 {
+		i, *routes = len(*routes), append(*routes, core.Route{Field: f, Slot: slot})
+	}
+	if len(steps) == 1 {
+		return (*routes)[i].Slot == slot // a field fills one slot
+	}
+	return addRoute(&(*routes)[i].Next, steps[1:], slot)
+}
+
+// A scope is a compiler, as a condition sees it.
+type scope struct{ *compiler }
+
+func (s scope) Schema() *schema.Schema { return s.Resolver.Schema }
+
+func (s scope) Pick(path *fieldpath.Path, goal access.Goal) (int, *access.Access, error) {
+	p, ok := s.bound[path.Text]
+	if !ok || goal == access.Elements {
+		var err error
+		if p, err = s.bind(path, goal); err != nil {
+			return 0, nil, err
+		}
+	}
+	return p.slot, p.Access, nil
+}
+
+func (s scope) Inside(t *schema.Type, path *fieldpath.Path, goal access.Goal) (*access.Access, error) {
+	a, err := s.Resolve(t, path, goal)
+	if err == nil {
+		s.inside = append(s.inside, a)
+	}
+	return a, err
+}

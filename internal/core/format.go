@@ -1,0 +1,121 @@
+// Package core is the contract between the formats and everything above them.
+//
+// A format's [Reader] turns the parts of a message that a [Selection] names
+// into a tree of [Value]s, and its [Writer] turns such a tree into bytes. The
+// reader is the format's one exact account of its rules. A [Walker] is a short
+// cut for the commonest plans, and leaves whatever is unusual to the reader.
+// Paths, conditions, conversion and rewriting work on values, and know no format.
+package core
+
+import (
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// A Format is one encoding of messages. What its methods return is immutable
+// and safe to share, except for a Cutter. A method's error is a
+// [*schema.Error] that says why the format cannot carry the type. Limits
+// arrive with their defaults filled in.
+type Format interface {
+	// String returns the format's name on the command line.
+	String() string
+	Traits() Traits
+	NewReader(sel *Selection, lim wire.Limits) (Reader, error)
+	// NewWalker returns nil if the format has no short cut for these routes.
+	// It is called only after NewReader accepted a selection of the same fields.
+	NewWalker(root *schema.Message, routes []Route, lim wire.Limits) Walker
+	// NewWriter returns a writer of values of type t: a message, or Dynamic
+	// if the format is self-describing.
+	NewWriter(t *schema.Type, opts WriteOptions) (Writer, error)
+	// NewCutter returns nil, nil if the format does not delimit itself.
+	// The root is nil if there is no schema.
+	NewCutter(root *schema.Message, lim wire.Limits) (Cutter, error)
+	// Outline describes as much of msg as it can, and the fault that stopped
+	// it. The root is nil if there is no schema.
+	Outline(msg []byte, root *schema.Message, lim wire.Limits) ([]Piece, error)
+}
+
+// Addressing is how a format's fields can be named without a schema.
+type Addressing uint8
+
+// The kinds of addressing.
+const (
+	BySchema Addressing = iota // they cannot
+	ByNumber                   // by number, with a type
+	ByName                     // by key; the format is self-describing
+)
+
+// Traits are the facts about a format that code above it needs.
+type Traits struct {
+	Addressing Addressing
+	// Family is shared by formats that can take each other's Raw values. If
+	// it is empty, the format's reader is never asked to Copy.
+	Family string
+	// Text says that people type and save this format.
+	Text bool
+}
+
+// A Reader reads the selected parts of one message. The result is a Message,
+// or any value if the selection has no schema. It may point into msg and t.
+//
+// Errors are made by [wire.Malformed] and [wire.Mismatch], with offsets into
+// msg. Bytes after the end of the message are an error.
+type Reader interface {
+	Read(t *Tree, msg []byte) (Value, error)
+}
+
+// A Route leads through singular message fields to singular fields that are
+// neither lists, maps nor messages. They may be Dynamic.
+type Route struct {
+	Field *schema.Field
+	Slot  int     // where the value goes, if Field is not a message; below 64
+	Next  []Route // otherwise
+}
+
+// Slots returns a bit for each slot that r leads to.
+func (r Route) Slots() (bits uint64) {
+	if r.Next == nil {
+		return 1 << r.Slot
+	}
+	for _, next := range r.Next {
+		bits |= next.Slots()
+	}
+	return bits
+}
+
+// A Walker stores the values at the ends of its routes in slots, and returns a
+// bit for each slot that it filled. If it meets anything unusual, a fault
+// included, it returns false, and the caller turns to the Reader. When it
+// returns true, the Reader would have given the same values.
+type Walker interface {
+	Walk(slots []Value, msg []byte) (filled uint64, ok bool)
+}
+
+// WriteOptions adjust a Writer.
+type WriteOptions struct {
+	// DropUnsupported leaves out a field that the format cannot carry, where
+	// otherwise its presence is an error that wraps [wire.ErrUnsupported].
+	DropUnsupported bool
+	Limits          wire.Limits
+}
+
+// A Writer appends one value to dst. It may use t for scratch space, and must
+// leave v as it is. It copies Raw values as they are: it is only given those
+// of its own family. Its errors are made by [wire.Mismatch] with [wire.NoOffset].
+type Writer interface {
+	Append(dst []byte, v Value, t *Tree) ([]byte, error)
+}
+
+// A Cutter finds the messages in one stream of a format that delimits itself.
+type Cutter interface {
+	// Cut returns the number of bytes at the start of data that belong to no
+	// message, and the size of the message after them. The size may exceed
+	// what data holds, if a header gives it. A size of 0 asks for more data.
+	//
+	// If the message is whole, the next call's data begins after it.
+	// Otherwise it begins after the skipped bytes and is longer, so a Cutter
+	// must remember how far it got, to keep time linear. With atEOF set, no
+	// more will come: a size of 0 then means a clean end, if all was skipped.
+	// An error's offset is into data.
+	Cut(data []byte, atEOF bool) (skip, size int, err error)
+}

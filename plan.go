@@ -1,0 +1,228 @@
+package skimwire
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/skimwire/skimwire/internal/access"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// A Plan is a set of paths, compiled for one format. It is immutable, and safe
+// to share between goroutines, each with a [Row] of its own.
+type Plan struct {
+	// walker and all are the first level's, if that is all there is to Pick.
+	walker  core.Walker
+	all     uint64
+	maxSize int
+
+	columns []Column
+	slots   int
+	levels  []*level // the message, and the element of each list on the way to Each's
+	passes  []*level // further readings of the message, for paths that disagree on a type
+	test    access.Test
+}
+
+// A Column describes the values of one path.
+type Column struct {
+	Name  string        // the path's name, or else the path less its type
+	Type  *schema.Type  // a list for each [] in the path
+	Field *schema.Field // the last one in the path; nil if there is none
+}
+
+// A level is what a plan does with a message, or with one element in it.
+type level struct {
+	typ    *schema.Type
+	picks  []pick
+	list   []access.Step // the way to the next level's elements
+	reader core.Reader   // nil for an element that is read with its message
+	walker core.Walker
+	all    uint64 // the slots that the walker fills
+}
+
+type pick struct {
+	*access.Access
+	slot    int
+	whole   bool
+	missing core.Value // if the walker does not find it
+}
+
+// A Row holds the values picked from one message. The zero Row is ready for
+// use. Reusing it is what saves allocation; doing so invalidates its earlier
+// values, except for numbers and bools.
+type Row struct {
+	plan    *Plan
+	slots   []core.Value
+	columns []Column
+	envs    []access.Env // one for each level
+}
+
+// Len returns the number of values, which is the number of paths.
+func (r *Row) Len() int { return len(r.columns) }
+
+// Value returns the value of the plan's i'th path.
+func (r *Row) Value(i int) Value { return Value{r.slots[i], r.columns[i].Type} }
+
+// Columns describes the values of each path, in order.
+func (p *Plan) Columns() []Column { return slices.Clone(p.columns) }
+
+var (
+	errNeedRows  = errors.New("skimwire: a plan with Each gives many rows: use Rows")
+	errNeedMatch = errors.New("skimwire: a plan with Where may give no row: use Match or Rows")
+)
+
+// Pick fills row with the values in msg. Strings and bytes are borrowed from
+// msg. After an error the row's values mean nothing.
+func (p *Plan) Pick(row *Row, msg []byte) error {
+	if row.plan == p && p.walker != nil && len(msg) <= p.maxSize {
+		if filled, ok := p.walker.Walk(row.slots, msg); ok {
+			if filled != p.all {
+				p.levels[0].fillMissing(row.slots, filled)
+			}
+			return nil
+		}
+	}
+	if p.test != nil && len(p.levels) == 1 {
+		return errNeedMatch
+	}
+	_, err := p.Match(row, msg)
+	return err
+}
+
+// Match is [Plan.Pick] for a plan with [Options.Where]. It reports whether
+// msg meets the condition.
+func (p *Plan) Match(row *Row, msg []byte) (bool, error) {
+	if len(p.levels) > 1 {
+		return false, errNeedRows
+	}
+	if _, err := p.start(row, msg); err != nil {
+		return false, err
+	}
+	if p.test == nil {
+		return true, nil
+	}
+	return p.test(&row.envs[0], row.slots)
+}
+
+// Rows fills and yields row for each element at [Options.Each], or else once
+// for the message, leaving out those that do not meet [Options.Where]. If there
+// is an error, it is yielded last.
+func (p *Plan) Rows(row *Row, msg []byte) iter.Seq2[*Row, error] {
+	return func(yield func(*Row, error) bool) {
+		v, err := p.start(row, msg)
+		if err == nil {
+			_, err = p.descend(row, 0, v, yield)
+		}
+		if err != nil {
+			yield(row, err)
+		}
+	}
+}
+
+// start runs the outermost level.
+func (p *Plan) start(row *Row, msg []byte) (core.Value, error) {
+	if row.plan != p {
+		row.plan, row.columns = p, p.columns
+		row.slots = append(row.slots[:0], make([]core.Value, p.slots)...)
+		for len(row.envs) < len(p.levels) {
+			row.envs = append(row.envs, access.Env{})
+		}
+	}
+	if len(msg) > p.maxSize {
+		return core.Value{}, tooLarge(len(msg), p.maxSize)
+	}
+	env := &row.envs[0]
+	env.Reset()
+	env.Msg = msg
+	for _, l := range p.passes {
+		if _, err := l.read(env, row.slots, msg); err != nil {
+			return core.Value{}, err
+		}
+	}
+	return p.levels[0].read(env, row.slots, msg)
+}
+
+// descend yields the rows under v, which the level at the given depth has run
+// on. It reports whether to go on.
+func (p *Plan) descend(row *Row, depth int, v core.Value, yield func(*Row, error) bool) (bool, error) {
+	outer, l := &row.envs[depth], p.levels[depth]
+	if depth == len(p.levels)-1 {
+		if p.test != nil {
+			if ok, err := p.test(outer, row.slots); !ok {
+				return err == nil, err
+			}
+		}
+		return yield(row, nil), nil
+	}
+	list, err := outer.Eval(v, l.list)
+	if err != nil {
+		return false, err
+	}
+	_, stride, err := access.Stride(list)
+	if err != nil {
+		return false, access.Within(err, l.list)
+	}
+	env, next, items := &row.envs[depth+1], p.levels[depth+1], list.Items()
+	for i := 0; i < len(items); i += stride {
+		env.Reset()
+		elem, offset := items[i], 0
+		if elem.Kind() == core.Deferred {
+			env.Msg, offset = elem.Bytes(), elem.Index()
+			elem, err = next.read(env, row.slots, env.Msg)
+		} else {
+			if env.Msg = outer.Msg; stride == 2 {
+				elem = access.Entry(env, next.typ, items[i], items[i+1])
+			}
+			err = next.eval(env, row.slots, elem)
+		}
+		more := false
+		if err == nil {
+			more, err = p.descend(row, depth+1, elem, yield)
+		}
+		if err != nil {
+			err = access.Within(wire.InElement(wire.Shift(err, offset), i/stride), l.list)
+		}
+		if !more {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// read fills the level's slots from bytes, and returns the tree if it made one.
+func (l *level) read(env *access.Env, slots []core.Value, msg []byte) (core.Value, error) {
+	if l.walker != nil {
+		if filled, ok := l.walker.Walk(slots, msg); ok {
+			if filled != l.all {
+				l.fillMissing(slots, filled)
+			}
+			return core.Value{}, nil
+		}
+	}
+	v, err := l.reader.Read(&env.Tree, msg)
+	if err != nil {
+		return v, err
+	}
+	return v, l.eval(env, slots, v)
+}
+
+// eval fills the level's slots from a tree.
+func (l *level) eval(env *access.Env, slots []core.Value, v core.Value) (err error) {
+	for i := range l.picks {
+		if slots[l.picks[i].slot], err = env.Eval(v, l.picks[i].Steps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *level) fillMissing(slots []core.Value, filled uint64) {
+	for i := range l.picks {
+		if p := &l.picks[i]; filled&(1<<(p.slot&63)) == 0 {
+			slots[p.slot] = p.missing
+		}
+	}
+}
