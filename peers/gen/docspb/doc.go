@@ -1,0 +1,4 @@
+// Package docspb is the example document as protobuf-go and vtprotobuf generate it.
+package docspb
+
+//go:generate go run ../../internal/protoc -I ../../../examples/documents -package github.com/skimwire/skimwire/peers/gen/docspb -plugin go -plugin go-vtproto:features=marshal+unmarshal+unmarshal_unsafe+size+pool,pool=github.com/skimwire/skimwire/peers/gen/docspb.Document,pool=github.com/skimwire/skimwire/peers/gen/docspb.Department,pool=github.com/skimwire/skimwire/peers/gen/docspb.Employee,pool=github.com/skimwire/skimwire/peers/gen/docspb.Price,pool=github.com/skimwire/skimwire/peers/gen/docspb.Owner,pool=github.com/skimwire/skimwire/peers/gen/docspb.Data,pool=github.com/skimwire/skimwire/peers/gen/docspb.Transaction,pool=github.com/skimwire/skimwire/peers/gen/docspb.Delivery,pool=github.com/skimwire/skimwire/peers/gen/docspb.Address,pool=github.com/skimwire/skimwire/peers/gen/docspb.Goods docs.proto

@@ -1,0 +1,103 @@
+// Protoc runs Protobuf plugins that are tools of this module, so that the
+// peers' generated code can be remade with Go alone.
+//
+//	protoc -I DIR -out DIR -package IMPORTPATH -plugin NAME[:PARAMETER]... FILE...
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/bufbuild/protocompile"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/pluginpb"
+)
+
+func main() {
+	dir := flag.String("I", ".", "import path")
+	out := flag.String("out", ".", "directory to write to")
+	pkg := flag.String("package", "", "import path of the generated package")
+	var plugins []string
+	flag.Func("plugin", "a plugin, and its parameter", func(s string) error {
+		plugins = append(plugins, s)
+		return nil
+	})
+	flag.Parse()
+
+	req, err := request(*dir, flag.Args())
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, plugin := range plugins {
+		name, parameter, _ := strings.Cut(plugin, ":")
+		for _, file := range flag.Args() {
+			parameter += ",M" + file + "=" + *pkg
+		}
+		req.Parameter = proto.String(strings.TrimPrefix(parameter, ","))
+		if err := run(name, req, *out); err != nil {
+			log.Fatalf("%s: %v", name, err)
+		}
+	}
+}
+
+func request(dir string, names []string) (*pluginpb.CodeGeneratorRequest, error) {
+	compiler := protocompile.Compiler{
+		Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{ImportPaths: []string{dir}}),
+	}
+	files, err := compiler.Compile(context.Background(), names...)
+	if err != nil {
+		return nil, err
+	}
+	req := &pluginpb.CodeGeneratorRequest{FileToGenerate: names}
+	added := make(map[string]bool)
+	var add func(protoreflect.FileDescriptor)
+	add = func(fd protoreflect.FileDescriptor) {
+		if added[fd.Path()] {
+			return
+		}
+		added[fd.Path()] = true
+		for i := range fd.Imports().Len() {
+			add(fd.Imports().Get(i))
+		}
+		req.ProtoFile = append(req.ProtoFile, protodesc.ToFileDescriptorProto(fd))
+	}
+	for _, fd := range files {
+		add(fd)
+	}
+	return req, nil
+}
+
+func run(plugin string, req *pluginpb.CodeGeneratorRequest, out string) error {
+	in, err := proto.Marshal(req)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command("go", "tool", "protoc-gen-"+plugin)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(in), os.Stderr
+	reply, err := cmd.Output()
+	if err != nil {
+		return err
+	}
+	var resp pluginpb.CodeGeneratorResponse
+	if err := proto.Unmarshal(reply, &resp); err != nil {
+		return err
+	}
+	if resp.Error != nil {
+		return errors.New(resp.GetError())
+	}
+	for _, f := range resp.File {
+		if err := os.WriteFile(filepath.Join(out, filepath.Base(f.GetName())), []byte(f.GetContent()), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
