@@ -1,0 +1,26 @@
+// Package y3scan steps over runs of short Y3 packets, quickly.
+package y3scan
+
+// Seek steps over the packets in b from pos on, and returns the offset of the
+// first whose id has its bit set in ids, or whose length is not one byte of at
+// most 63. If there is none it returns an offset of len(b)-1 or more, which is
+// len(b) exactly if the last packet was whole.
+//
+// Its time is that of one dependent load for each packet.
+func Seek(b []byte, pos uint, ids uint64) uint {
+	// Following the length's offset, not the tag's, keeps an addition out of the chain.
+	for pos++; pos < uint(len(b)); {
+		length := uint(b[pos])
+		if ids&(1<<(b[pos-1]&63)) != 0 || length >= 64 {
+			break
+		}
+		pos = pos + 2 + length
+	}
+	return pos - 1
+}
+
+// Dense reports whether [SeekVector] is likely to beat [Seek] on b[pos:]: there
+// is a vector path, and room for many packets as short as the first.
+func Dense(b []byte, pos uint) bool {
+	return HasVector && pos+32 <= uint(len(b)) && b[pos+1] <= 12
+}
