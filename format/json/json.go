@@ -1,0 +1,48 @@
+// Package json is the JSON format: ProtoJSON with a schema, and without one
+// plain JSON whose numbers are kept exact.
+//
+// On reading, a field may go by its name or its JSON name, an integer may be a
+// number or a string, and null is an absent field. A pick takes a key's first
+// occurrence and stops once it has what it needs; a full decode refuses a key
+// that occurs twice. What is written is compact, on one line, and safe to show
+// on a terminal.
+//
+// A stream may be JSON lines, values one after another in any layout, or one
+// array whose elements are the messages.
+package json
+
+import (
+	"github.com/skimwire/skimwire"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/schema"
+)
+
+// Format is the format named "json", with no options.
+var Format = Options{}.Format()
+
+// Options adjust how values are spelled.
+type Options struct {
+	// Int64AsNumber writes a schema's 64-bit integers as numbers, not strings.
+	// Many readers of JSON round numbers above 2^53.
+	Int64AsNumber bool
+	// Hex says which fields' bytes are in hex, not base64, on both writing and
+	// reading. It is called with nil for bytes that belong to no field.
+	Hex func(*schema.Field) bool
+	// Resolver returns the type of the message in a google.protobuf.Any. If it
+	// is nil or returns nil, the type is sought in the schema that the Any is in.
+	Resolver func(fullName string) *schema.Message
+}
+
+// Format returns the format named "json", with these options. Their functions
+// must be safe to call from several goroutines.
+func (o Options) Format() skimwire.Format { return &format{o} }
+
+type format struct{ opts Options }
+
+func (*format) String() string { return "json" }
+
+func (*format) Traits() core.Traits {
+	return core.Traits{Addressing: core.ByName, Family: "json", Text: true}
+}
+
+func (f *format) hex(field *schema.Field) bool { return f.opts.Hex != nil && f.opts.Hex(field) }

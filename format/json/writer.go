@@ -1,0 +1,199 @@
+package json
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/jsonwire"
+)
+
+// A writer writes the values of one type.
+type writer struct {
+	form   form
+	quoted bool // an integer is written as a string
+	hex    bool
+	elem   *writer
+	enum   *enum
+	fields []fieldWriter // by index
+	anys   *payloads[payloadWriter]
+}
+
+type fieldWriter struct {
+	*writer
+	key   []byte // with a comma before it and a colon after
+	name  string
+	zero  core.Value
+	omits bool // the zero value is not written
+}
+
+// writers makes the writers of one type and all that it contains.
+type writers struct {
+	*format
+	core.WriteOptions
+	done map[*schema.Message]*writer
+}
+
+func (f *format) NewWriter(t *schema.Type, opts core.WriteOptions) (core.Writer, error) {
+	return f.newWriter(t, opts), nil
+}
+
+func (f *format) newWriter(t *schema.Type, opts core.WriteOptions) *writer {
+	return writers{f, opts, make(map[*schema.Message]*writer)}.compile(t, nil)
+}
+
+// compile returns the writer of t, which is in the given field, if any.
+func (ws writers) compile(t *schema.Type, in *schema.Field) *writer {
+	if w := ws.done[t.Message]; w != nil {
+		return w
+	}
+	w := &writer{form: formOf(t), quoted: t.Kind.Size() == 8 && !ws.opts.Int64AsNumber}
+	switch t.Kind {
+	case schema.Bytes:
+		w.hex = ws.hex(in)
+	case schema.Dynamic:
+		w.hex = ws.hex(nil)
+	case schema.EnumKind:
+		w.enum = newEnum(t.Enum)
+	case schema.List, schema.Map:
+		w.elem = ws.compile(t.Elem, in)
+	case schema.MessageKind:
+		m := t.Message
+		if w.form != formWrapper { // whose bytes are those of the field that it is in
+			ws.done[m] = w
+		}
+		for _, f := range m.Fields {
+			if w.form != formWrapper {
+				in = f
+			}
+			w.fields = append(w.fields, fieldWriter{
+				writer: ws.compile(f.Type, in), key: appendKey([]byte(","), f.JSONName), name: f.Name, zero: core.Zero(f.Type),
+				omits: m.File.Language == schema.Proto && f.Presence == schema.Implicit && f.Type.Kind != schema.MessageKind,
+			})
+		}
+		if w.form == formAny {
+			w.anys = newPayloads(ws.format, m, ws.newPayloadWriter)
+		}
+	}
+	return w
+}
+
+// appendKey appends a name as a string, and a colon.
+func appendKey(dst []byte, name string) []byte {
+	dst, _ = jsonwire.AppendString(dst, []byte(string([]rune(name)))) // runes are valid UTF-8
+	return append(dst, ':')
+}
+
+func (w *writer) Append(dst []byte, v core.Value, t *core.Tree) (_ []byte, err error) {
+	if v.IsNull() {
+		return append(dst, "null"...), nil
+	}
+	switch w.form {
+	case formString:
+		return appendString(dst, v.Bytes())
+	case formObject:
+		start := len(dst)
+		dst, err = w.appendMembers(dst, v, t)
+		return enclose(dst, start, '{', '}'), err
+	case formInt, formUint:
+		if w.quoted {
+			return append(appendInteger(append(dst, '"'), v), '"'), nil
+		}
+		return appendInteger(dst, v), nil
+	case formEnum:
+		return w.enum.append(dst, v.Int()), nil
+	case formList:
+		return w.elem.appendList(dst, v, t)
+	case formMap:
+		return w.elem.appendMap(dst, v, t)
+	case formBool, formFloat, formBytes, formDynamic:
+		return w.appendDynamic(dst, v, t)
+	}
+	return w.appendWellKnown(dst, v, t)
+}
+
+// enclose puts brackets around the items in dst[start:], each of which has a
+// comma before it.
+func enclose(dst []byte, start int, left, right byte) []byte {
+	if len(dst) == start {
+		return append(dst, left, right)
+	}
+	dst[start] = left
+	return append(dst, right)
+}
+
+// appendMembers appends a message's fields, each with a comma before it.
+func (w *writer) appendMembers(dst []byte, v core.Value, t *core.Tree) (_ []byte, err error) {
+	for _, item := range v.Items() {
+		if item.Kind() == core.Raw {
+			dst = jsonwire.AppendCompact(append(dst, ','), item.Bytes())
+			continue
+		}
+		f := &w.fields[item.Index()]
+		if item.Bits() == 0 && f.omits {
+			continue
+		}
+		if dst, err = f.Append(append(dst, f.key...), item, t); err != nil {
+			return dst, wire.InField(err, f.name)
+		}
+	}
+	return dst, nil
+}
+
+// appendList appends a list whose elements w writes.
+func (w *writer) appendList(dst []byte, v core.Value, t *core.Tree) (_ []byte, err error) {
+	start := len(dst)
+	for i, item := range v.Items() {
+		if dst, err = w.Append(append(dst, ','), item, t); err != nil {
+			return dst, wire.InElement(err, i)
+		}
+	}
+	return enclose(dst, start, '[', ']'), nil
+}
+
+// appendMap appends a map whose values w writes.
+func (w *writer) appendMap(dst []byte, v core.Value, t *core.Tree) (_ []byte, err error) {
+	start, items := len(dst), v.Items()
+	for i := 0; i < len(items); i += 2 {
+		dst = append(dst, ',')
+		from := len(dst)
+		if dst, err = w.appendMapKey(dst, items[i], t); err != nil {
+			return dst, err
+		}
+		to := len(dst)
+		if dst, err = w.Append(append(dst, ':'), items[i+1], t); err != nil {
+			return dst, inEntry(err, dst[from:to])
+		}
+	}
+	return enclose(dst, start, '{', '}'), nil
+}
+
+// inEntry records that err arose under a map's key, given in quotes.
+func inEntry(err error, key []byte) error { return wire.InField(err, "["+string(key)+"]") }
+
+var errUTF8 = fmt.Errorf("%w, which JSON demands: read the field as bytes", wire.ErrUTF8)
+
+func appendString(dst, s []byte) ([]byte, error) {
+	dst, ok := jsonwire.AppendString(dst, s)
+	if !ok {
+		return dst, cannotWrite(errUTF8)
+	}
+	return dst, nil
+}
+
+func appendInteger(dst []byte, v core.Value) []byte {
+	if v.Kind() == core.Uint {
+		return strconv.AppendUint(dst, v.Bits(), 10)
+	}
+	return strconv.AppendInt(dst, v.Int(), 10)
+}
+
+// cannotWrite returns a writer's error, or nil if there is no cause.
+func cannotWrite(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return wire.Mismatch(wire.NoOffset, cause)
+}
