@@ -226,6 +226,7 @@ func (c *compiler) build(levels []*level) (err error) {
 			sel = c.Select(sel, l.list, levels[i+1].takesAll())
 		}
 	}
+	c.plan.stream = newStreamer(c.format, &c.plan, sels[0], c.Limits)
 	// The elements that may be deferred need readers too.
 	readable := 1
 	for readable < len(levels) && levels[readable-1].deferList(sels[readable-1]) {
@@ -242,23 +243,17 @@ func (c *compiler) build(levels []*level) (err error) {
 	return nil
 }
 
-// deferList lets the reader of sel leave the next level's elements unread, if
-// they are plainly reached and no path of this level looks into them.
+// deferList lets the reader of sel leave the next level's elements unread, if it can.
 func (l *level) deferList(sel *core.Selection) bool {
+	if !l.plainList(sel) {
+		return false
+	}
 	var want *core.Want
 	for _, s := range l.list {
-		if s.Op != access.Field || sel.Whole {
-			return false
-		}
 		want = &sel.Wants[s.Field.Index]
 		sel = want.Sub
 	}
-	if want == nil || want.Type.Kind != schema.List || want.Type.Elem.Kind != schema.MessageKind {
-		return false
-	}
-	want.Defer = !slices.ContainsFunc(l.picks, func(p pick) bool {
-		return slices.ContainsFunc(p.Steps, func(s access.Step) bool { return s.Field == want.Field })
-	})
+	want.Defer = want.Type.Kind == schema.List && want.Type.Elem.Kind == schema.MessageKind
 	return want.Defer
 }
 

@@ -2,13 +2,11 @@ package skimwire
 
 import (
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/skimwire/skimwire/internal/access"
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/schema"
-	"github.com/skimwire/skimwire/wire"
 )
 
 // A Plan is a set of paths, compiled for one format. It is immutable, and safe
@@ -24,6 +22,7 @@ type Plan struct {
 	levels  []*level // the message, and the element of each list on the way to Each's
 	passes  []*level // further readings of the message, for paths that disagree on a type
 	test    access.Test
+	stream  streamer // for messages that are too large to hold; may be nil
 }
 
 // A Column describes the values of one path.
@@ -57,7 +56,14 @@ type Row struct {
 	plan    *Plan
 	slots   []core.Value
 	columns []Column
-	envs    []access.Env // one for each level
+	frames  []frame // one for each level
+}
+
+// A frame is the state of one level.
+type frame struct {
+	access.Env
+	index  int // of the element in its list
+	offset int // of the element in the level above, if it is read on its own
 }
 
 // Len returns the number of values, which is the number of paths.
@@ -65,6 +71,15 @@ func (r *Row) Len() int { return len(r.columns) }
 
 // Value returns the value of the plan's i'th path.
 func (r *Row) Value(i int) Value { return Value{r.slots[i], r.columns[i].Type} }
+
+// Unknown returns how many fields that the schema does not name were passed
+// over in the messages that were picked whole.
+func (r *Row) Unknown() (n int) {
+	for i := range r.frames {
+		n += r.frames[i].Unknown
+	}
+	return n
+}
 
 // Columns describes the values of each path, in order.
 func (p *Plan) Columns() []Column { return slices.Clone(p.columns) }
@@ -104,37 +119,28 @@ func (p *Plan) Match(row *Row, msg []byte) (bool, error) {
 	if p.test == nil {
 		return true, nil
 	}
-	return p.test(&row.envs[0], row.slots)
+	return p.test(&row.frames[0].Env, row.slots)
 }
 
-// Rows fills and yields row for each element at [Options.Each], or else once
-// for the message, leaving out those that do not meet [Options.Where]. If there
-// is an error, it is yielded last.
-func (p *Plan) Rows(row *Row, msg []byte) iter.Seq2[*Row, error] {
-	return func(yield func(*Row, error) bool) {
-		v, err := p.start(row, msg)
-		if err == nil {
-			_, err = p.descend(row, 0, v, yield)
-		}
-		if err != nil {
-			yield(row, err)
-		}
-	}
+func (p *Plan) bind(row *Row) {
+	row.plan, row.columns = p, p.columns
+	row.slots = append(row.slots[:0], make([]core.Value, p.slots)...)
+	row.frames = slices.Grow(row.frames[:0], len(p.levels))[:len(p.levels)]
 }
 
-// start runs the outermost level.
 func (p *Plan) start(row *Row, msg []byte) (core.Value, error) {
 	if row.plan != p {
-		row.plan, row.columns = p, p.columns
-		row.slots = append(row.slots[:0], make([]core.Value, p.slots)...)
-		for len(row.envs) < len(p.levels) {
-			row.envs = append(row.envs, access.Env{})
-		}
+		p.bind(row)
 	}
 	if len(msg) > p.maxSize {
 		return core.Value{}, tooLarge(len(msg), p.maxSize)
 	}
-	env := &row.envs[0]
+	return p.run(row, msg)
+}
+
+// run runs the outermost level.
+func (p *Plan) run(row *Row, msg []byte) (core.Value, error) {
+	env := &row.frames[0].Env
 	env.Reset()
 	env.Msg = msg
 	for _, l := range p.passes {
@@ -143,53 +149,6 @@ func (p *Plan) start(row *Row, msg []byte) (core.Value, error) {
 		}
 	}
 	return p.levels[0].read(env, row.slots, msg)
-}
-
-// descend yields the rows under v, which the level at the given depth has run
-// on. It reports whether to go on.
-func (p *Plan) descend(row *Row, depth int, v core.Value, yield func(*Row, error) bool) (bool, error) {
-	outer, l := &row.envs[depth], p.levels[depth]
-	if depth == len(p.levels)-1 {
-		if p.test != nil {
-			if ok, err := p.test(outer, row.slots); !ok {
-				return err == nil, err
-			}
-		}
-		return yield(row, nil), nil
-	}
-	list, err := outer.Eval(v, l.list)
-	if err != nil {
-		return false, err
-	}
-	_, stride, err := access.Stride(list)
-	if err != nil {
-		return false, access.Within(err, l.list)
-	}
-	env, next, items := &row.envs[depth+1], p.levels[depth+1], list.Items()
-	for i := 0; i < len(items); i += stride {
-		env.Reset()
-		elem, offset := items[i], 0
-		if elem.Kind() == core.Deferred {
-			env.Msg, offset = elem.Bytes(), elem.Index()
-			elem, err = next.read(env, row.slots, env.Msg)
-		} else {
-			if env.Msg = outer.Msg; stride == 2 {
-				elem = access.Entry(env, next.typ, items[i], items[i+1])
-			}
-			err = next.eval(env, row.slots, elem)
-		}
-		more := false
-		if err == nil {
-			more, err = p.descend(row, depth+1, elem, yield)
-		}
-		if err != nil {
-			err = access.Within(wire.InElement(wire.Shift(err, offset), i/stride), l.list)
-		}
-		if !more {
-			return false, err
-		}
-	}
-	return true, nil
 }
 
 // read fills the level's slots from bytes, and returns the tree if it made one.

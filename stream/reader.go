@@ -1,0 +1,213 @@
+package stream
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+
+	"github.com/skimwire/skimwire"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/textfile"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// Options describe a stream.
+type Options struct {
+	Name  string // for errors
+	Frame Frame
+	// Format is needed for the frames Default and Bare, and Type for a format
+	// that cannot be read without a schema.
+	Format skimwire.Format
+	Type   *schema.Message
+	Skip   int64 // bytes of header before the first frame
+	Limits wire.Limits
+}
+
+// Resolve returns the frame that the options stand for, which is not Default.
+func (o Options) Resolve() (Frame, error) {
+	frame, _, err := o.cutter()
+	return frame, err
+}
+
+func (o Options) cutter() (Frame, core.Cutter, error) {
+	switch {
+	case o.Frame != Default && o.Frame != Bare:
+		return o.Frame, nil, nil
+	case o.Format == nil:
+		return 0, nil, fmt.Errorf("the frame %v needs a format", o.Frame)
+	}
+	c, err := o.Format.NewCutter(o.Type, o.Limits.OrDefault())
+	switch {
+	case c != nil || err != nil:
+		return Bare, c, err
+	case o.Frame == Bare:
+		return 0, nil, fmt.Errorf("%v does not delimit itself, so the frame cannot be bare", o.Format)
+	}
+	return Single, nil, nil
+}
+
+// batchSize is how much is read at once: enough to make little of a system
+// call, and little enough to stay in a core's cache.
+const batchSize = 256 << 10
+
+// maxBatch bounds the messages in a batch, which may all be empty.
+const maxBatch = 4096
+
+// A Reader reads the messages of one stream. It holds one batch of bytes, or
+// one message if that is larger, and allocates nothing once it has room.
+type Reader struct {
+	opts   Options
+	src    io.Reader
+	cutter core.Cutter
+	text   bool // count lines
+	limit  int
+
+	rest   []byte // read, and not yet cut
+	offset int64  // of rest
+	line   int64  // of rest
+	number int64  // of the last message
+	srcErr error  // what ended the source
+	err    error  // what ended the stream
+
+	discard  int64  // what remains of a header, or of a message that is too large
+	oversize bool   // the last message is too large, and starts at rest
+	unsized  bool   // and nothing says where it ends
+	seek     string // text to drop everything before
+	scanned  int    // how much of rest is known to hold no line end
+	inArray  bool   // the text began with a bracket
+	inflate  inflater
+}
+
+// NewReader returns a reader of the messages in r. Text may be in UTF-16. For
+// a compressed stream, see [Decompress].
+func NewReader(r io.Reader, o Options) (*Reader, error) {
+	frame, cutter, err := o.cutter()
+	if err != nil {
+		return nil, err
+	}
+	o.Frame = frame
+	sr := &Reader{opts: o, src: r, cutter: cutter, limit: o.Limits.OrDefault().MaxSize, line: 1}
+	sr.text = frame.IsText() || (frame == Bare || frame == Single) && o.Format != nil && o.Format.Traits().Text
+	if sr.text {
+		sr.src = textfile.NewReader(r)
+	}
+	sr.discard = o.Skip
+	return sr, nil
+}
+
+// All yields the messages one at a time, each valid until the next. An error
+// is of type [*Error]; the iteration goes on after it only if the stream can.
+func (r *Reader) All() iter.Seq2[*Message, error] {
+	return func(yield func(*Message, error) bool) {
+		var b Batch
+		for {
+			if err := r.ReadBatch(&b); err != nil {
+				if err != io.EOF {
+					yield(nil, err)
+				}
+				return
+			}
+			for i := range b.Messages {
+				m, err := &b.Messages[i], error(nil)
+				if m.Err != nil {
+					err = &Error{m.Place, m.Err}
+				}
+				if !yield(m, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ReadBatch fills b with at least one message, and as many more as it can
+// without waiting. They stay valid until b is filled again, so goroutines that
+// take turns at a Reader can each work on a batch of their own. At the end it
+// returns [io.EOF], and at a fault that ends the stream an [*Error].
+func (r *Reader) ReadBatch(b *Batch) error {
+	b.Messages, b.decoded, r.oversize = b.Messages[:0], b.decoded[:0], false
+	if r.unsized {
+		r.abandon()
+	}
+	if r.err != nil {
+		return r.err
+	}
+	// The batch that holds the rest only reads it, so it can still be copied.
+	r.moveTo(b)
+	for {
+		if r.err = r.cut(b); len(b.Messages) > 0 {
+			return nil
+		}
+		if r.err == nil && r.srcErr != nil {
+			r.err = r.end()
+		}
+		if r.err != nil {
+			return r.err
+		}
+		r.fill(b)
+	}
+}
+
+// moveTo moves the rest to the start of b's buffer.
+func (r *Reader) moveTo(b *Batch) {
+	if cap(b.buf) < len(r.rest) || b.buf == nil {
+		b.buf = make([]byte, max(batchSize, len(r.rest)))
+	}
+	r.rest = b.buf[:copy(b.buf, r.rest)]
+}
+
+// fill reads once. The buffer grows only as bytes really arrive, whatever a
+// header claims.
+func (r *Reader) fill(b *Batch) {
+	if len(r.rest) == cap(r.rest) {
+		if len(r.rest) > len(b.buf)/2 {
+			grown := 2 * int64(len(b.buf))
+			if most := r.mostHeld() + batchSize; grown > most/2 {
+				grown = most
+			}
+			b.buf = make([]byte, min(grown, math.MaxInt))
+		}
+		r.moveTo(b)
+	}
+	n, err := r.src.Read(r.rest[len(r.rest):min(cap(r.rest), len(r.rest)+batchSize)])
+	r.rest, r.srcErr = r.rest[:len(r.rest)+n], err
+}
+
+// mostHeld returns the most bytes that one message may take in the stream.
+func (r *Reader) mostHeld() int64 {
+	if r.opts.Frame.IsText() {
+		return 6*int64(r.limit) + 1024 // as in "0x00, "
+	}
+	return int64(r.limit)
+}
+
+// end returns the error for a source that has ended.
+func (r *Reader) end() error {
+	switch {
+	case errors.Is(r.srcErr, textfile.ErrEncoding):
+		return r.fault(0, wire.Malformed(len(r.rest), r.srcErr))
+	case r.srcErr != io.EOF:
+		return r.fault(0, r.srcErr)
+	case r.discard > 0 && r.number == 0:
+		return r.fault(0, wire.Malformed(0, fmt.Errorf("%w: the input ends in its header of %d bytes", wire.ErrTruncated, r.opts.Skip)))
+	case len(r.rest) > 0:
+		return r.fault(0, wire.Malformed(len(r.rest), wire.ErrTruncated))
+	}
+	return io.EOF
+}
+
+// fault returns the error for the next message, which starts skip bytes on.
+func (r *Reader) fault(skip int, err error) error {
+	return &Error{r.place(skip), err}
+}
+
+func (r *Reader) place(skip int) Place {
+	p := Place{Input: r.opts.Name, Number: r.number + 1, Offset: r.offset + int64(skip)}
+	if r.text {
+		p.Line = r.line
+	}
+	return p
+}
