@@ -78,6 +78,7 @@ type Field struct {
 	Extension bool
 	Packed    bool // Protobuf writes this list's elements in one run
 	Key       bool // FlatBuffers sorts lists of the message by this field
+	Align     int  // the alignment that a FlatBuffers vector asks for its elements, or 0
 
 	Width int    // bytes that an integer takes in a fixed layout; 0 for its type's
 	Pad   int    // zero bytes after the field in a fixed layout
