@@ -41,7 +41,7 @@ func NewConverter(from, to Format, m *schema.Message) (*Converter, error) {
 // describe themselves, m may be nil.
 func (o ConvertOptions) NewConverter(from, to Format, m *schema.Message) (*Converter, error) {
 	r := newResolver(from, m, o.Formats, o.Hex, o.Limits)
-	r.Selector.Rules = core.Rules{Unknown: core.Refuse, Unique: true, Strict: true}
+	r.Selector.Rules = core.Rules{Unknown: core.Refuse, Unique: true, Strict: true, DropNames: o.DropUnknown}
 	if family := from.Traits().Family; o.DropUnknown {
 		r.Selector.Unknown = core.Skip
 	} else if family != "" && family == to.Traits().Family && !from.Traits().Text {
@@ -56,7 +56,7 @@ func (o ConvertOptions) NewConverter(from, to Format, m *schema.Message) (*Conve
 	if c.reader, err = from.NewReader(r.Selector.Whole(m), r.Limits); err != nil {
 		return nil, err
 	}
-	if c.writer, err = to.NewWriter(t, core.WriteOptions{DropUnsupported: o.DropUnsupported, Limits: r.Limits}); err != nil {
+	if c.writer, err = to.NewWriter(t, core.WriteOptions{DropUnsupported: o.DropUnsupported, RefuseUnknown: !o.DropUnknown, Limits: r.Limits}); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -96,7 +96,10 @@ type WriteOptions struct {
 	// DropUnsupported leaves out a field that the format cannot carry, where
 	// otherwise its presence is an error that wraps [wire.ErrUnsupported].
 	DropUnsupported bool
-	Limits          wire.Limits
+	// RefuseUnknown makes an error of the unknown fields in a payload that the
+	// writer has to decode, such as an Any's. Otherwise they are left out.
+	RefuseUnknown bool
+	Limits        wire.Limits
 }
 
 // A Writer appends one value to dst. It may use t for scratch space, and must

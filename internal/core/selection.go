@@ -22,6 +22,9 @@ type Rules struct {
 	Unique bool
 	// Strict checks required fields, and skipped bytes as far as the format can.
 	Strict bool
+	// DropNames leaves out an enum's value that goes by a name which the schema
+	// lacks, where otherwise it is an error.
+	DropNames bool
 }
 
 // A Selection says which parts of a message to read. Selections of recursive
