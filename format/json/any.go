@@ -10,6 +10,7 @@ import (
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/jsonwire"
 )
 
 // In JSON an Any shows the fields of its payload, which in the tree, as in
@@ -20,7 +21,9 @@ const maxAnys = 32
 
 var (
 	errAnyDepth = fmt.Errorf("%w of %d Anys, one inside another", wire.ErrTooDeep, maxAnys)
-	errNoType   = errors.New("an Any has a payload but no type")
+	errNoType   = errors.New(`an Any has a payload but no "@type"`)
+	errTypeURL  = errors.New(`an Any's "@type" must be a string such as "type.googleapis.com/pkg.Type"`)
+	errNoValue  = errors.New(`an Any of a well-known type needs a "value"`)
 )
 
 // anyState is a tree's scratch space for Anys.
@@ -77,6 +80,9 @@ type payloadWriter struct {
 
 func (ws writers) newPayloadWriter(m *schema.Message) (*payloadWriter, error) {
 	var selector core.Selector
+	if ws.RefuseUnknown {
+		selector.Unknown = core.Refuse
+	}
 	from, err := protobuf.Format.NewReader(selector.Whole(m), ws.Limits.OrDefault())
 	return &payloadWriter{from, ws.newWriter(typeOf(m), ws.WriteOptions)}, err
 }
@@ -112,4 +118,102 @@ func (w *writer) appendAny(dst []byte, v core.Value, t *core.Tree) ([]byte, erro
 	}
 	state.depth--
 	return append(dst, '}'), err
+}
+
+type payloadReader struct {
+	from *table
+	to   core.Writer
+}
+
+func (ts tables) newPayloadReader(m *schema.Message, rules core.Rules) (*payloadReader, error) {
+	selector := core.Selector{Rules: rules}
+	if selector.Strict = false; rules.Unknown == core.Copy { // JSON text has no place in Protobuf
+		selector.Unknown = core.Refuse
+	}
+	from := *ts.newTables(ts.limits).root(selector.Whole(m))
+	from.inAny = true
+	to, err := protobuf.Format.NewWriter(from.typ, core.WriteOptions{Limits: ts.limits})
+	return &payloadReader{&from, to}, err
+}
+
+// anyMembers holds the offsets of the values of an Any's members, or 0.
+type anyMembers struct {
+	typeURL, value int
+	other          int // the key of a member that is neither, or a second "value"
+	otherKey       []byte
+}
+
+func (d *decoder) findAnyMembers(t *table, i, depth int) (m anyMembers, end int, err error) {
+	i, more, err := d.enter(t, '{', i, depth)
+	for more {
+		at := i
+		var key []byte
+		switch key, i, err = d.key(i); {
+		case err != nil:
+			return m, i, err
+		case string(key) == "@type" && m.typeURL != 0:
+			return m, i, wire.InField(wire.Mismatch(at, wire.ErrRepeatedKey), "@type")
+		case string(key) == "@type":
+			m.typeURL = i
+		case string(key) == "value" && m.value == 0:
+			m.value = i
+		case m.other == 0 || string(key) == "value":
+			m.other, m.otherKey = at, key
+		}
+		if i, err = d.skip(t.sel, i, depth-1); err != nil {
+			return m, i, wire.InField(err, string(key))
+		}
+		i, more, err = jsonwire.Next(d.msg, i, '}')
+	}
+	return m, i, err
+}
+
+func (d *decoder) any(t *table, start, depth int) (core.Value, int, error) {
+	m, end, err := d.findAnyMembers(t, start, depth)
+	switch {
+	case err != nil || m.typeURL == 0 && m.value == 0 && m.other == 0:
+		return d.message(), end, err
+	case m.typeURL == 0:
+		return core.Value{}, end, wire.Mismatch(start, errNoType)
+	case d.peek(m.typeURL) != '"':
+		return core.Value{}, end, wire.Mismatch(m.typeURL, errTypeURL)
+	}
+	text, _, err := d.string(m.typeURL)
+	typeURL := core.Blob(core.String, text).WithIndex(anyTypeURL)
+	if sel := t.sel; err != nil || !sel.Splice && sel.Message == t.typ.Message && sel.Wants[anyValue].Action != core.Read {
+		return d.message(typeURL), end, err
+	}
+	p, err := t.anys.lookup(text)
+	if err != nil {
+		return core.Value{}, end, wire.Mismatch(m.typeURL, err)
+	}
+	state := core.Scratch[anyState](d.Tree)
+	if state.depth == maxAnys {
+		return core.Value{}, end, wire.Malformed(start, errAnyDepth)
+	}
+	state.depth++
+	v, err := d.payload(p.from, m, start, depth)
+	state.depth--
+	if err == nil {
+		state.buf, err = p.to.Append(state.buf[:0], v, d.Tree)
+	}
+	payload := append(d.AllocBytes(len(state.buf))[:0], state.buf...)
+	return d.message(typeURL, core.Blob(core.Bytes, payload).WithIndex(anyValue)), end, err
+}
+
+// payload reads the message in the Any that begins at start.
+func (d *decoder) payload(t *table, m anyMembers, start, depth int) (v core.Value, err error) {
+	switch {
+	case t.form == formObject && (m.value == 0 || t.typ.Message.FullName != wellKnownPackage+"Empty"): // many give Empty a "value"
+		v, _, err = d.object(t, start, depth, false)
+	case m.value == 0:
+		err = wire.Mismatch(start, errNoValue)
+	case string(m.otherKey) == "value":
+		err = wire.InField(wire.Mismatch(m.other, wire.ErrRepeatedKey), "value")
+	case m.other != 0 && t.sel.Unknown == core.Refuse:
+		err = core.UnknownField(m.other, string(m.otherKey))
+	default:
+		v, _, err = d.value(t, m.value, depth-1)
+	}
+	return v, err
 }

@@ -1,0 +1,187 @@
+package json
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/jsonwire"
+)
+
+// A place is what a cutter last passed in a stream.
+type place uint8
+
+const (
+	atStart    place = iota
+	inSequence       // a message that is a top-level value
+	atOpening        // the bracket of the array of messages
+	atElement        // a message in it
+	atComma
+	atClosing
+)
+
+type cutter struct {
+	place    place
+	typed    bool // a message cannot be an array
+	maxDepth int
+	maxPeek  int // how far classify looks
+
+	// The progress through the value that has begun.
+	skipper jsonwire.Skipper
+	scanned int
+	end     int // of the array that classify is looking past
+}
+
+func (*format) NewCutter(root *schema.Message, lim wire.Limits) (core.Cutter, error) {
+	c := &cutter{typed: root != nil, maxDepth: lim.MaxDepth, maxPeek: min(1<<20, lim.MaxSize/2)}
+	if root != nil {
+		if form := messageForm(root); form == formValue || form == formWrapper && root.Fields[0].Type.Kind == schema.List {
+			c.place = inSequence
+		}
+	}
+	c.reset()
+	return c, nil
+}
+
+func (c *cutter) reset() {
+	c.skipper = jsonwire.Skipper{MaxDepth: c.maxDepth}
+	c.scanned, c.end = 0, 0
+}
+
+var (
+	errAfterArray = errors.New("more follows the top-level array, whose elements were taken for the messages: " +
+		"read an array as one message with --frame single, or wrap several in an outer array")
+	errTrailingComma = errors.New("the array of messages ends after a comma: remove the trailing comma")
+	errLooseComma    = errors.New("a comma stands between messages that are not in an array: remove it, or put [ and ] around them")
+)
+
+func (c *cutter) Cut(data []byte, atEOF bool) (skip, size int, err error) {
+	for ; ; skip++ {
+		skip = skipPadding(data, skip)
+		rest, inArray := data[skip:], c.place == atOpening || c.place == atElement || c.place == atComma
+		switch {
+		case len(rest) == 0 && atEOF && inArray:
+			return skip, 0, jsonwire.Unexpected(data, skip, "the ] that closes the array of messages")
+		case len(rest) == 0, !atEOF && len(rest) < len(byteOrderMark) && string(rest) == byteOrderMark[:len(rest)]:
+			return skip, 0, nil
+		case rest[0] == ']' && c.place == atComma:
+			return skip, 0, wire.Malformed(skip, errTrailingComma)
+		case rest[0] == ']' && inArray:
+			c.place = atClosing
+		case rest[0] == ',' && c.place == atElement:
+			c.place = atComma
+		case c.place == atElement:
+			return skip, 0, jsonwire.Unexpected(data, skip, "a comma or ]")
+		case rest[0] == ',' && !inArray:
+			return skip, 0, wire.Malformed(skip, errLooseComma)
+		case rest[0] == '[' && c.typed && (c.place == atStart || c.place == atClosing):
+			c.place = atOpening
+		case c.place == atClosing:
+			if bytes.ContainsAny(rest[:1], `[{"`) {
+				return skip, 0, wire.Malformed(skip, errAfterArray)
+			}
+			return skip, 0, jsonwire.Unexpected(data, skip, "the end of the input")
+		case rest[0] == '[' && c.place == atStart:
+			if c.place = c.classify(rest, atEOF); c.place == atStart {
+				return skip, 0, nil
+			}
+			if c.reset(); c.place == inSequence {
+				skip-- // the bracket belongs to the message
+			}
+		default:
+			size, err = c.message(rest, atEOF, inArray)
+			return skip, size, wire.Shift(err, skip)
+		}
+	}
+}
+
+// skipPadding passes over what may stand between messages: space, the record
+// separators of RFC 7464, and the byte order marks of files that were joined.
+func skipPadding(data []byte, i int) int {
+	for {
+		switch i = jsonwire.SkipSpace(data, i); {
+		case jsonwire.Peek(data, i) == '\x1e':
+			i++
+		case bytes.HasPrefix(data[i:], []byte(byteOrderMark)):
+			i += len(byteOrderMark)
+		default:
+			return i
+		}
+	}
+}
+
+// classify decides what an array at the start of a stream with no schema is:
+// the first of several messages if it is on one line and more follows, and
+// else the array of all messages. It returns atStart if it needs more data.
+func (c *cutter) classify(data []byte, atEOF bool) place {
+	if len(data) >= c.maxPeek {
+		data, atEOF = data[:c.maxPeek], true
+	}
+	if c.end == 0 {
+		var ok bool
+		c.skipper.OneLine = true
+		if c.end, ok = c.skipper.Skip(data); !ok {
+			return atOpening
+		}
+		c.scanned = c.end
+	}
+	if c.end > 0 {
+		if c.scanned = jsonwire.SkipSpace(data, c.scanned); c.scanned < len(data) {
+			return inSequence
+		}
+	}
+	if atEOF {
+		return atOpening
+	}
+	return atStart
+}
+
+// message returns the size of the value that data starts with, or 0 to ask for more.
+func (c *cutter) message(data []byte, atEOF, inArray bool) (int, error) {
+	size, ok := c.valueEnd(data, atEOF)
+	switch {
+	case !ok || size == 0 && atEOF:
+		return 0, c.explain(data)
+	case size == 0:
+		return 0, nil
+	case inArray:
+		c.place = atElement
+	default:
+		c.place = inSequence
+	}
+	c.reset()
+	return size, nil
+}
+
+// valueEnd is [jsonwire.Skipper.Skip] for any value.
+func (c *cutter) valueEnd(data []byte, atEOF bool) (size int, ok bool) {
+	if first := data[0]; first == '{' || first == '[' || first == '"' {
+		return c.skipper.Skip(data)
+	}
+	size = len(data)
+	if n := bytes.IndexAny(data[c.scanned:], " \t\r\n\x1e,[]{}\""); n >= 0 {
+		size = c.scanned + n
+	} else if !atEOF {
+		c.scanned = size
+		return 0, true
+	}
+	end, err := jsonwire.Check(data[:size], 0, 0)
+	return size, err == nil && end == size
+}
+
+// explain returns the fault of the broken value that data starts with.
+func (c *cutter) explain(data []byte) error {
+	end, err := jsonwire.Check(data, 0, c.maxDepth)
+	if err == nil {
+		return jsonwire.Unexpected(data, end, "the end of a value")
+	}
+	// If a message seems to start on the next line, this one was cut short.
+	if line, rest, _ := bytes.Cut(data, []byte("\n")); len(line) > len("[\r") && jsonwire.Peek(rest, 0) == data[0] {
+		if _, short := jsonwire.Check(line, 0, c.maxDepth); short != nil {
+			return short
+		}
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package json
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/suggest"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/jsonwire"
+)
+
+// errNoRoom stops a walker, which has no tree to put decoded text in.
+var errNoRoom = errors.New("json: no room for a string with escapes")
+
+// string reads the string at i.
+func (d *decoder) string(i int) ([]byte, int, error) {
+	s, escaped, end, err := jsonwire.ConsumeString(d.msg, i)
+	if escaped {
+		s, err = d.unescape(s)
+	}
+	return s, end, err
+}
+
+// key reads the key at i, and returns the offset of its value.
+func (d *decoder) key(i int) ([]byte, int, error) {
+	s, escaped, next, err := jsonwire.ConsumeKey(d.msg, i)
+	if escaped {
+		s, err = d.unescape(s)
+	}
+	return s, next, err
+}
+
+func (d *decoder) unescape(s []byte) ([]byte, error) {
+	if d.Tree == nil {
+		return nil, errNoRoom
+	}
+	return jsonwire.AppendUnescaped(d.AllocBytes(len(s))[:0], s), nil
+}
+
+// scalar reads a bool, a number, an enum or bytes.
+func (d *decoder) scalar(t *table, i int) (v core.Value, end int, err error) {
+	var text []byte
+	switch c := d.peek(i); {
+	case t.form == formBool && (c == 't' || c == 'f'):
+		end, err = jsonwire.Check(d.msg, i, 0)
+		return core.BoolValue(c == 't'), end, err
+	case t.form == formNull && d.isNull(i):
+		return core.IntValue(0), i + len("null"), nil
+	case t.byteList && c == '[':
+		return d.byteList(i)
+	case t.form != formBool && c == '"':
+		text, end, err = d.string(i)
+	case t.form != formBool && t.form != formBytes && (c == '-' || '0' <= c && c <= '9'):
+		end, err = jsonwire.ConsumeNumber(d.msg, i)
+		text = d.msg[i:end]
+	default:
+		return d.mismatch(t, i)
+	}
+	switch {
+	case err != nil:
+		return v, end, err
+	case t.form == formBytes:
+		v, err = d.decodeBytes(text, t.hex)
+	case t.enum != nil && d.msg[i] == '"':
+		v, err = t.parseEnum(text)
+	default:
+		if v, err = t.parseNumber(text); err != nil {
+			err = fmt.Errorf("%.40q as %v: %w", text, t.typ, err)
+		}
+	}
+	if err != nil {
+		return v, end, wire.Mismatch(i, err)
+	}
+	return v, end, nil
+}
+
+func (t *table) parseNumber(text []byte) (core.Value, error) {
+	switch base := t.typ.Base(); {
+	case base == schema.Float32:
+		f, err := jsonwire.ParseFloat(text, 32)
+		return core.Float32Value(float32(f)), err
+	case base == schema.Float64:
+		f, err := jsonwire.ParseFloat(text, 64)
+		return core.Float64Value(f), err
+	case base.Unsigned():
+		n, err := jsonwire.ParseUint(text)
+		if !core.FitsUint(base, n) {
+			err = wire.ErrRange
+		}
+		return core.Scalar(core.KindOf(t.typ), n), err
+	default:
+		n, err := jsonwire.ParseInt(text)
+		if !core.FitsInt(base, n) {
+			err = wire.ErrRange
+		}
+		return core.IntValue(n), err
+	}
+}
+
+// parseEnum returns Null for an unknown name, if those are dropped.
+func (t *table) parseEnum(text []byte) (core.Value, error) {
+	if n, ok := t.enum.parse(text); ok {
+		return core.IntValue(n), nil
+	}
+	if v, err := t.parseNumber(text); err == nil {
+		return v, nil
+	}
+	if t.sel.DropNames {
+		return core.Value{}, nil
+	}
+	var names []string
+	for _, v := range t.enum.Values {
+		names = append(names, v.Name)
+	}
+	name := string(text[:min(len(text), 100)])
+	return core.Value{}, fmt.Errorf("enum %s has no value %q%s", t.enum.FullName, name, suggest.Hint(name, names))
+}
+
+// decodeBytes decodes hex, or base64 in either alphabet, padded or not.
+func (d *decoder) decodeBytes(text []byte, isHex bool) (core.Value, error) {
+	if isHex {
+		b, err := hex.AppendDecode(d.AllocBytes(len(text) / 2)[:0], text)
+		if err != nil {
+			err = fmt.Errorf("%.40q is not pairs of hex digits", text)
+		}
+		return core.Blob(core.Bytes, b), err
+	}
+	digits := bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("=")), []byte("="))
+	encoding := base64.RawStdEncoding
+	if bytes.IndexByte(digits, '-') >= 0 || bytes.IndexByte(digits, '_') >= 0 {
+		encoding = base64.RawURLEncoding
+	}
+	b, err := encoding.AppendDecode(d.AllocBytes(encoding.DecodedLen(len(digits)))[:0], digits)
+	if err != nil {
+		err = fmt.Errorf("%.40q is not base64", text)
+	}
+	return core.Blob(core.Bytes, b), err
+}
+
+var byteTable = &table{typ: &schema.Type{Kind: schema.Uint8}, form: formUint}
+
+// byteList reads bytes that are written as a list of numbers.
+func (d *decoder) byteList(start int) (core.Value, int, error) {
+	// Each takes a digit, and a comma or the bracket.
+	b := d.AllocBytes(max(bytes.IndexByte(d.msg[start:], ']'), 0) / 2)[:0]
+	i, more := jsonwire.First(d.msg, start)
+	for more {
+		v, end, err := d.scalar(byteTable, i)
+		if err == nil {
+			i, more, err = jsonwire.Next(d.msg, end, ']')
+		}
+		if err != nil {
+			return v, i, wire.InElement(err, len(b))
+		}
+		b = append(b, byte(v.Bits()))
+	}
+	return core.Blob(core.Bytes, b), i, nil
+}

@@ -1,0 +1,171 @@
+package json
+
+import (
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// A table says how to read the selected parts of one type's values.
+type table struct {
+	typ  *schema.Type
+	form form
+	// sel is a message's own selection, and for other types that of the
+	// message that they are in.
+	sel       *core.Selection
+	key, elem *table
+	enum      *enum
+	hex       bool
+	byteList  bool // bytes may be a list of numbers, as flatc prints them
+	holdsNull bool // null is one of the type's values
+
+	fields []field // by index
+	names  names[*field]
+	tagged bool // some field is a union, whose tag may be a member of its own
+	inAny  bool // "@type" is not an unknown field
+	anys   *payloads[payloadReader]
+}
+
+type field struct {
+	*table // nil if the field is not read
+	want   *core.Want
+	key    []byte // as it is written, with its colon; nil if that is another field's
+	isTag  bool   // this is not the field, but flatc's name_type
+}
+
+// names finds a message's fields by their keys.
+type names[F any] struct {
+	lengths uint64 // a bit for each, to turn most strangers away
+	byKey   map[string]F
+}
+
+func (n *names[F]) add(key string, f F) {
+	if n.byKey == nil {
+		n.byKey = make(map[string]F)
+	}
+	n.lengths |= 1 << (len(key) & 63)
+	n.byKey[key] = f
+}
+
+func (n *names[F]) find(key []byte) (f F) {
+	if n.lengths&(1<<(len(key)&63)) != 0 {
+		f = n.byKey[string(key)]
+	}
+	return f
+}
+
+// spellings returns the field that each key stands for. Where two fields claim
+// a key, a JSON name beats a name, and then the earlier field wins.
+func spellings(m *schema.Message) map[string]*schema.Field {
+	fields := make(map[string]*schema.Field)
+	claim := func(key string, f *schema.Field) {
+		if fields[key] == nil {
+			fields[key] = f
+		}
+	}
+	for _, f := range m.Fields {
+		claim(f.JSONName, f)
+	}
+	for _, f := range m.Fields {
+		claim(f.Name, f)
+	}
+	return fields
+}
+
+func isUnion(t *schema.Type) bool { return t.Message != nil && t.Message.Shape == schema.Union }
+
+// tables makes the tables of one type and all that it contains.
+type tables struct {
+	*format
+	limits wire.Limits
+	done   map[tableKey]*table
+}
+
+type tableKey struct {
+	m   *schema.Message
+	sel *core.Selection
+}
+
+func (f *format) newTables(lim wire.Limits) tables { return tables{f, lim, make(map[tableKey]*table)} }
+
+// root returns the table of a whole message.
+func (ts tables) root(sel *core.Selection) *table {
+	if sel.Message == nil {
+		return ts.compile(&schema.Type{Kind: schema.Dynamic}, &core.Want{}, sel)
+	}
+	return ts.compile(typeOf(sel.Message), &core.Want{Sub: sel}, sel)
+}
+
+// compile returns the table of typ, which is in the field w of sel's message.
+func (ts tables) compile(typ *schema.Type, w *core.Want, sel *core.Selection) *table {
+	t := &table{typ: typ, form: formOf(typ), sel: sel}
+	t.holdsNull = t.form == formDynamic || t.form == formNull || t.form == formValue
+	switch typ.Kind {
+	case schema.Bytes:
+		t.hex = ts.hex(w.Field)
+		t.byteList = w.Field != nil && w.Parent.File.Language == schema.FlatBuffers
+	case schema.EnumKind:
+		t.enum = newEnum(typ.Enum)
+	case schema.Map:
+		t.key, t.elem = ts.compile(typ.Key, w, sel), ts.compile(typ.Elem, w, sel)
+	case schema.List:
+		t.elem = ts.compile(typ.Elem, w, sel)
+	case schema.MessageKind:
+		if w.Sub != nil {
+			t.sel = w.Sub
+		} else if t.form == formObject { // a stranger in a well-known type
+			t.sel = (&core.Selector{Rules: sel.Rules}).Whole(typ.Message)
+		}
+		key := tableKey{typ.Message, t.sel}
+		if old := ts.done[key]; old != nil {
+			return old
+		}
+		if t.form != formWrapper { // whose bytes are those of the field that it is in
+			ts.done[key] = t
+		}
+		if t.form == formObject {
+			ts.fillObject(t)
+		} else {
+			ts.fillWellKnown(t, w.Field)
+		}
+	}
+	return t
+}
+
+func (ts tables) fillObject(t *table) {
+	m := t.typ.Message
+	keys := spellings(m)
+	t.fields = make([]field, len(m.Fields))
+	for i := range t.fields {
+		w := &t.sel.Wants[i]
+		t.fields[i] = field{want: w, key: appendKey(nil, w.JSONName)}
+		if keys[w.JSONName] != w.Field {
+			t.fields[i].key = nil
+		}
+		if w.Action == core.Read {
+			t.fields[i].table = ts.compile(w.Type, w, t.sel)
+		}
+		if isUnion(w.Type) {
+			t.names.add(w.Name+"_type", &field{want: w, isTag: true})
+			t.tagged = true
+		}
+	}
+	for key, f := range keys {
+		t.names.add(key, &t.fields[f.Index])
+	}
+}
+
+// fillWellKnown fills the table of a type that is always read whole.
+func (ts tables) fillWellKnown(t *table, in *schema.Field) {
+	for _, f := range t.typ.Message.Fields {
+		if t.form != formWrapper {
+			in = f
+		}
+		t.fields = append(t.fields, field{table: ts.compile(f.Type, &core.Want{Field: in}, t.sel)})
+	}
+	if t.form == formAny {
+		t.anys = newPayloads(ts.format, t.typ.Message, func(m *schema.Message) (*payloadReader, error) {
+			return ts.newPayloadReader(m, t.sel.Rules)
+		})
+	}
+}
