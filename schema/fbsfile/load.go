@@ -1,0 +1,103 @@
+// Package fbsfile loads a schema from FlatBuffers' .fbs files. It needs no flatc.
+//
+// A field's number is its id plus one. A union is a message of shape
+// [schema.Union], whose fields are its members, numbered by their type values;
+// the type of a union field is in the slot before its own, and is not a field.
+// A vector or an array of ubyte is bytes.
+package fbsfile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skimwire/skimwire/internal/textfile"
+	"github.com/skimwire/skimwire/schema"
+)
+
+// A Loader says where included files are found.
+type Loader struct {
+	// ImportPaths are searched after the directory of the file that has the
+	// include. After them come the directories of the files that led to that
+	// one, and then the current directory.
+	ImportPaths []string
+}
+
+// Load is [Loader.Load] with no import paths.
+func Load(paths ...string) (*schema.Schema, error) { return Loader{}.Load(paths...) }
+
+// Load reads the named files and all that they include. Errors are of type
+// [*schema.Error].
+func (l Loader) Load(paths ...string) (*schema.Schema, error) {
+	ld := loading{Loader: l, seen: make(map[string]*source)}
+	for _, path := range paths {
+		src, err := ld.load(path, nil)
+		if err != nil {
+			return nil, err
+		}
+		src.Imported = false
+	}
+	return link(ld.sources)
+}
+
+type loading struct {
+	Loader
+	sources []*source          // each after those that it includes
+	seen    map[string]*source // by real path
+}
+
+// load parses a file and its includes, once. Outer holds the directories of
+// the files that led to it, nearest first.
+func (l *loading) load(path string, outer []string) (*source, error) {
+	key := realPath(path)
+	if src := l.seen[key]; src != nil {
+		return src, nil
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, &schema.Error{Err: err}
+	}
+	src, err := parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	l.seen[key] = src
+	own := []string{filepath.Dir(path)}
+	for _, include := range src.includes {
+		found, err := find(include, slices.Concat(own, l.ImportPaths, outer, []string{"."}))
+		if err != nil {
+			return nil, err
+		}
+		if _, err := l.load(found, slices.Concat(own, outer)); err != nil {
+			return nil, err
+		}
+	}
+	l.sources = append(l.sources, src)
+	return src, nil
+}
+
+func realPath(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func find(include token, dirs []string) (string, error) {
+	name := filepath.FromSlash(strings.ReplaceAll(include.text, `\`, "/"))
+	for _, dir := range dirs {
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(dir, name)
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return path, nil
+		}
+	}
+	return "", include.errorf("cannot find %q: add the directory that holds it to the import path (-I); searched %s",
+		include.text, strings.Join(slices.Compact(dirs), ", "))
+}
