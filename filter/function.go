@@ -1,0 +1,147 @@
+package filter
+
+import (
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
+
+	"github.com/skimwire/skimwire/internal/access"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/suggest"
+)
+
+// usages shows how each function is called. Each may be called as a method of
+// its first argument, or not.
+var usages = map[string]string{
+	"has": "has(field)", "size": "size(x)",
+	"int": "int(x)", "uint": "uint(x)", "double": "double(x)", "timestamp": "timestamp(x)", "duration": "duration(x)",
+	"startsWith": `s.startsWith("prefix")`, "endsWith": `s.endsWith("suffix")`,
+	"contains": `s.contains("part")`, "matches": `s.matches("regexp")`,
+	"exists": "list.exists(x, condition)", "all": "list.all(x, condition)",
+}
+
+// unsupported are CEL's other standard functions, which are no typing mistakes.
+var unsupported = strings.Fields(`bool bytes dyn exists_one existsOne filter map string type
+	getDate getDayOfMonth getDayOfWeek getDayOfYear getFullYear getHours getMilliseconds getMinutes getMonth getSeconds`)
+
+var conversions = map[string]struct {
+	op     unaryOp
+	result core.Kind
+}{
+	"int": {toInt, core.Int}, "uint": {toUint, core.Uint}, "double": {toDouble, core.Float64},
+	"timestamp": {toTimestamp, kindTimestamp}, "duration": {toDuration, kindDuration},
+}
+
+var textTests = map[string]binaryOp{
+	"startsWith": textTest(bytes.HasPrefix), "endsWith": textTest(bytes.HasSuffix), "contains": textTest(bytes.Contains),
+}
+
+// self stands for the receiver of a call such as .size(). No node has its id.
+var self = ast.NewExprFactory().NewIdent(0, "this")
+
+func (b *binder) function(e ast.Expr) (operand, error) {
+	call := e.AsCall()
+	name, onSelf := strings.CutPrefix(call.FunctionName(), ".")
+	args := call.Args()
+	if onSelf {
+		args = append([]ast.Expr{self}, args...)
+	} else if call.IsMemberFunction() {
+		args = append([]ast.Expr{call.Target()}, args...)
+	}
+	usage, ok := usages[name]
+	switch {
+	case slices.Contains(unsupported, name):
+		return operand{}, b.errorf(e, "the function %s is not supported", name)
+	case !ok:
+		return operand{}, b.errorf(e, "no function %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(usages))))
+	case len(args) != 1+strings.Count(usage, ".")+strings.Count(usage, ","):
+		return operand{}, b.errorf(e, "wrong number of arguments: write %s", usage)
+	}
+
+	switch name {
+	case "has":
+		r := b.reference(args[0])
+		if r == nil {
+			return operand{}, b.errorf(e, "has takes a field; without a schema give it a type, as in has(2:string)")
+		}
+		return b.has(r)
+	case "exists", "all":
+		return b.loop(e, args[0], args[1], args[2])
+	case "size":
+		x, err := b.container(args[0], access.Presence)
+		if err != nil {
+			return x, err
+		}
+		return b.apply(e, size, x, 1<<core.Int)
+	case "matches":
+		return b.matches(e, args[0], args[1])
+	case "startsWith", "endsWith", "contains":
+		x, y, err := b.pair(args[0], args[1], nil)
+		if err != nil {
+			return x, err
+		}
+		return b.operator(e, textTests[name], x, y)
+	}
+	x, err := b.expr(args[0], nil)
+	if err != nil {
+		return x, err
+	}
+	return b.apply(e, conversions[name].op, x, 1<<conversions[name].result|x.kinds&nothing)
+}
+
+// container compiles e, for a goal that a path can be read more cheaply for.
+func (b *binder) container(e ast.Expr, goal access.Goal) (operand, error) {
+	if r := b.reference(e); r != nil {
+		return b.value(r, goal)
+	}
+	return b.expr(e, nil)
+}
+
+func (b *binder) matches(e, subject, pattern ast.Expr) (operand, error) {
+	x, err := b.expr(subject, nil)
+	if err != nil {
+		return x, err
+	}
+	p, err := b.expr(pattern, nil)
+	if err != nil {
+		return p, err
+	}
+	if !p.constant || p.eval(nil).Kind() != core.String {
+		return p, b.errorf(pattern, "the pattern of matches must be a constant string")
+	}
+	re, err := regexp.Compile(string(p.eval(nil).Bytes()))
+	if err != nil {
+		return p, b.errorf(pattern, "%w", err)
+	}
+	return b.apply(e, func(v core.Value) core.Value {
+		if v.Kind() != core.String {
+			return otherwise(v, v, no)
+		}
+		return core.BoolValue(re.Match(v.Bytes()))
+	}, x, bools)
+}
+
+func (b *binder) loop(e, over, name, body ast.Expr) (operand, error) {
+	x, err := b.container(over, access.Elements)
+	switch {
+	case err != nil:
+		return x, err
+	case x.kinds&containers == 0:
+		return x, b.errorf(e, "%s goes through a list or a map, not %v", symbol(e), x.shape)
+	case !isIdentifier(name.AsIdent()) || b.paths[b.offset(name)] != nil:
+		return x, b.errorf(name, "expected a name for the element: write %s", usages[symbol(e)])
+	}
+	depth := len(b.vars)
+	member := operand{shape: *x.members(), eval: func(f *frame) core.Value { return f.loops[depth].value }}
+	if x.path != "" {
+		member.path = strings.TrimSuffix(x.path, "[]") + "[]"
+	}
+	b.vars = append(b.vars, variable{name.AsIdent(), member})
+	test, err := b.test(body)
+	b.vars = b.vars[:depth]
+	return quantifier(b.offset(e), depth, symbol(e) == "exists", x, test), err
+}

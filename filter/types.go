@@ -1,0 +1,217 @@
+package filter
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/skimwire/skimwire/internal/access"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/schema"
+)
+
+// A kindSet has a bit for each of its kinds.
+type kindSet uint32
+
+const (
+	nothing    kindSet = 1 << core.Null
+	nulls      kindSet = nothing | 1<<kindNull
+	bools      kindSet = 1 << core.Bool
+	integers   kindSet = 1<<core.Int | 1<<core.Uint
+	numbers    kindSet = integers | 1<<core.Float64
+	texts      kindSet = 1<<core.String | 1<<core.Bytes
+	containers kindSet = 1<<core.List | 1<<core.Map
+	anything   kindSet = nothing | bools | numbers | texts | containers | 1<<core.Ext | 1<<kindTimestamp
+)
+
+func (s kindSet) has(k core.Kind) bool { return s>>(k&31)&1 != 0 }
+
+// only reports whether k is the one kind in s, nulls aside.
+func (s kindSet) only(k core.Kind) bool { return s&^nulls == 1<<k }
+
+// samples yields a value of each kind in s. Operations are type-checked by
+// trying them on these, so that each states its rules once.
+func (s kindSet) samples() iter.Seq[core.Value] {
+	return func(yield func(core.Value) bool) {
+		for k := range kindCount {
+			v := core.Scalar(k, 0)
+			if numbers.has(k) {
+				v = core.Scalar(k, 1) // a divisor
+			}
+			if s.has(k) && !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// A shape is what is known of a value before any message is read.
+type shape struct {
+	kinds     kindSet
+	typ       *schema.Type  // if the value is as a message holds it, so that paths can go on
+	field     *schema.Field // that it came from, if any
+	key, elem *shape        // of a map; of a list or a map
+}
+
+// dynamic is the shape of data that describes itself.
+var dynamic = func() *shape {
+	s := &shape{kinds: anything, typ: access.Dynamic}
+	s.key, s.elem = s, s
+	return s
+}()
+
+func (s shape) String() string {
+	switch {
+	case s.kinds == anything:
+		return "a value of any type"
+	case s.typ != nil && (s.typ.Enum != nil || s.typ.Message != nil):
+		return "a " + s.typ.String()
+	}
+	var names []string
+	for v := range (s.kinds &^ nulls).samples() {
+		names = append(names, kindNames[v.Kind()])
+	}
+	if names == nil {
+		return "null"
+	}
+	return strings.Join(names, " or ")
+}
+
+func (s shape) enum() *schema.Enum {
+	if s.typ == nil {
+		return nil
+	}
+	return s.typ.Enum
+}
+
+// members returns the shape of what in, exists and all go through: a list's
+// elements or a map's keys.
+func (s shape) members() *shape {
+	if s.kinds.has(core.List) {
+		return either(s.elem, s.key)
+	}
+	return s.key
+}
+
+// either returns the shape of a value that has one shape or the other.
+func either(a, b *shape) *shape {
+	switch {
+	case a == b || b == nil || b.kinds == 0:
+		return a
+	case a == nil || a.kinds == 0:
+		return b
+	}
+	s := &shape{kinds: a.kinds | b.kinds, key: either(a.key, b.key), elem: either(a.elem, b.elem)}
+	if sameType(a.typ, b.typ) {
+		s.typ, s.field = a.typ, a.field
+	}
+	return s
+}
+
+func sameType(a, b *schema.Type) bool {
+	return a != nil && b != nil && a.Kind == b.Kind && a.Message == b.Message && a.Enum == b.Enum &&
+		(a.Elem == nil || sameType(a.Elem, b.Elem)) && (a.Key == nil || sameType(a.Key, b.Key))
+}
+
+// equatable reports whether == applies to values of two shapes.
+func equatable(a, b *shape) bool {
+	common := a.kinds & b.kinds &^ nulls
+	switch {
+	case a.kinds == 0 || b.kinds == 0: // the elements of []
+		return true
+	case a.kinds&^nulls == 0 || b.kinds&^nulls == 0:
+		return a.kinds&nulls != 0 && b.kinds&nulls != 0
+	case common == 1<<core.List:
+		return equatable(a.elem, b.elem)
+	}
+	return common&^(1<<core.Map|1<<core.Message) != 0 || a.kinds&numbers != 0 && b.kinds&numbers != 0
+}
+
+// An adapter turns a value as a message holds it into what CEL takes it for.
+type adapter func(*frame, core.Value) core.Value
+
+// shapeOf returns the shape of values of type t, from the field f if that is not
+// nil. The adapter is nil if they need none, or only [plain].
+func shapeOf(t *schema.Type, f *schema.Field) (shape, adapter) {
+	s := shape{kinds: 1 << plain(core.Zero(t)).Kind(), typ: t, field: f}
+	switch {
+	case t.Kind == schema.Dynamic:
+		s.kinds, s.key, s.elem = anything, dynamic, dynamic
+	case t.Elem != nil:
+		elem, adapt := shapeOf(t.Elem, f)
+		if s.elem = &elem; t.Key != nil {
+			key, _ := shapeOf(t.Key, nil)
+			s.key = &key
+		}
+		if adapt != nil {
+			if elem.typ == nil {
+				s.typ = nil
+			}
+			return s, adaptElements(adapt)
+		}
+	case f != nil && core.Improvised(f.Parent): // no schema gives it a default
+		s.kinds |= nothing
+		return s, func(_ *frame, v core.Value) core.Value {
+			if v.IsNull() {
+				return absent
+			}
+			return v
+		}
+	case t.Kind == schema.EnumKind && t.Enum.Base == schema.Uint64:
+		s.kinds = 1 << core.Uint
+		return s, adaptKind(core.Int, func(v core.Value) core.Value { return core.UintValue(v.Bits()) })
+	case t.Kind == schema.MessageKind:
+		return messageShape(s)
+	}
+	return s, nil
+}
+
+var wrappers = strings.Fields("BoolValue BytesValue DoubleValue FloatValue Int32Value Int64Value StringValue UInt32Value UInt64Value")
+
+// messageShape is shapeOf for the well-known types that CEL takes for scalars.
+func messageShape(s shape) (shape, adapter) {
+	m := s.typ.Message
+	switch name, known := strings.CutPrefix(m.FullName, "google.protobuf."); {
+	case !known:
+	case name == "Timestamp":
+		return shape{kinds: 1 << kindTimestamp}, adaptKind(core.Message, messageTimestamp)
+	case name == "Duration":
+		return shape{kinds: 1 << kindDuration}, adaptKind(core.Message, messageDuration)
+	case slices.Contains(wrappers, name) && len(m.Fields) == 1 && m.Fields[0].Type.Kind < schema.EnumKind:
+		zero := core.Zero(m.Fields[0].Type)
+		s = shape{kinds: 1<<plain(zero).Kind() | 1<<kindNull, field: s.field}
+		return s, adaptKind(core.Message, func(v core.Value) core.Value {
+			if v.IsNull() {
+				return null
+			} else if inner := v.Field(0); inner != nil {
+				return *inner
+			}
+			return zero
+		})
+	}
+	return s, nil
+}
+
+func adaptKind(k core.Kind, op unaryOp) adapter {
+	return func(_ *frame, v core.Value) core.Value {
+		if v.Kind() != k {
+			return v
+		}
+		return op(v)
+	}
+}
+
+// adaptElements returns an adapter for a list's elements, or a map's values.
+func adaptElements(adapt adapter) adapter {
+	return func(f *frame, v core.Value) core.Value {
+		if !containers.has(v.Kind()) {
+			return v
+		}
+		items := f.env.Alloc(len(v.Items()))
+		copy(items, v.Items())
+		for i := stride(v) - 1; i < len(items); i += stride(v) {
+			items[i] = adapt(f, items[i])
+		}
+		return core.Container(v.Kind(), items)
+	}
+}
