@@ -169,7 +169,7 @@ func (c *compiler) bindAt(l *level, path *fieldpath.Path, goal access.Goal) (pic
 	}
 	p := pick{Access: a, slot: c.plan.slots, whole: goal != access.Presence}
 	c.plan.slots++
-	if goal == access.Value {
+	if goal == access.Value || goal == access.Presence && a.Leaf.Leaf().Message == nil { // the slot holds it all
 		c.bound[path.Text] = p
 	}
 	stored := p
