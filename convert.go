@@ -1,8 +1,14 @@
 package skimwire
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/skimwire/skimwire/internal/access"
 	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/fieldpath"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
 )
@@ -11,14 +17,26 @@ import (
 // within one. It keeps scratch space, so it is for one goroutine at a time:
 // [Converter.Clone] cheaply makes another.
 type Converter struct {
-	reader  core.Reader
-	writer  core.Writer
-	maxSize int
-	env     access.Env
+	rewriter *access.Rewriter
+	maxSize  int
+	env      access.Env
 }
 
 // ConvertOptions adjust a converter.
+//
+// With Keep, Drop or Set, and one format on both sides, the fields that they do
+// not touch are copied as bytes where the format allows, and not decoded. In
+// their paths a test in brackets stands for every element that passes it.
 type ConvertOptions struct {
+	// Keep, if it is not empty, leaves out all but these paths and those in Set.
+	Keep []string
+	// Drop leaves out these paths, so that none of their bytes remain.
+	Drop []string
+	// Set holds assignments, PATH=VALUE. A field or a map's entry that is
+	// absent is added. A value is spelled as in JSON; a string needs no quotes.
+	Set []string
+	// Strict decodes, and so checks, the fields that would be copied.
+	Strict bool
 	// DropUnknown leaves out the fields that the schema does not name. Without
 	// it they are kept where the format stays the same and can copy them, and
 	// are otherwise an error that wraps [wire.ErrUnknownField].
@@ -41,31 +59,75 @@ func NewConverter(from, to Format, m *schema.Message) (*Converter, error) {
 // describe themselves, m may be nil.
 func (o ConvertOptions) NewConverter(from, to Format, m *schema.Message) (*Converter, error) {
 	r := newResolver(from, m, o.Formats, o.Hex, o.Limits)
-	r.Selector.Rules = core.Rules{Unknown: core.Refuse, Unique: true, Strict: true, DropNames: o.DropUnknown}
-	if family := from.Traits().Family; o.DropUnknown {
-		r.Selector.Unknown = core.Skip
-	} else if family != "" && family == to.Traits().Family && !from.Traits().Text {
-		r.Selector.Unknown = core.Copy
+	r.Shared = make(map[string]access.Step)
+	edits, err := o.edits()
+	if err != nil {
+		return nil, err
 	}
 	t := access.Dynamic
-	if m != nil {
-		t = &schema.Type{Kind: schema.MessageKind, Message: m}
+	if m != nil || len(edits) > 0 && from.String() == to.String() {
+		var first []fieldpath.Step
+		if len(edits) > 0 {
+			first = edits[0].path.Steps
+		}
+		if t, err = r.Root(from, m, first); err != nil {
+			return nil, err
+		}
 	}
-	c := &Converter{maxSize: r.Limits.MaxSize}
-	var err error
-	if c.reader, err = from.NewReader(r.Selector.Whole(m), r.Limits); err != nil {
+	rw := access.NewRewriter(from, to, t)
+	for _, e := range edits {
+		if err := r.Edit(rw, e.path, e.flag, e.value); err != nil {
+			return nil, &PathError{e.path.Text, err}
+		}
+	}
+	err = r.FinishRewriter(rw, access.RewriteOptions{
+		WriteOptions: core.WriteOptions{DropUnsupported: o.DropUnsupported, Limits: r.Limits},
+		DropUnknown:  o.DropUnknown,
+		Strict:       o.Strict,
+	})
+	if err != nil {
 		return nil, err
 	}
-	if c.writer, err = to.NewWriter(t, core.WriteOptions{DropUnsupported: o.DropUnsupported, RefuseUnknown: !o.DropUnknown, Limits: r.Limits}); err != nil {
-		return nil, err
+	return &Converter{rewriter: rw, maxSize: r.Limits.MaxSize}, nil
+}
+
+type edit struct {
+	path  *fieldpath.Path
+	flag  core.Flags
+	value *fieldpath.Literal
+}
+
+// edits parses the options' paths. Those that only mark come first, so that
+// their tests see the message as it arrived.
+func (o ConvertOptions) edits() ([]edit, error) {
+	var edits []edit
+	for i, text := range slices.Concat(o.Keep, o.Drop, o.Set) {
+		path, rest, err := fieldpath.ParsePrefix(strings.TrimLeft(text, " "), false)
+		e := edit{path: path}
+		value, assigns := strings.CutPrefix(rest, "=")
+		switch set := i >= len(o.Keep)+len(o.Drop); {
+		case err != nil:
+		case set && !assigns:
+			err = errors.New("an assignment is PATH=VALUE")
+		case set:
+			e.value = new(fieldpath.ParseLiteral(value))
+		case strings.TrimSpace(rest) != "":
+			err = fmt.Errorf("unexpected %q", rest)
+		case i < len(o.Keep):
+			e.flag = core.Kept
+		default:
+			e.flag = core.Dropped
+		}
+		if err != nil {
+			return nil, &PathError{text, err}
+		}
+		edits = append(edits, e)
 	}
-	return c, nil
+	return edits, nil
 }
 
 // Clone returns a converter that does the same, with scratch space of its own.
-func (c *Converter) Clone() *Converter {
-	return &Converter{reader: c.reader, writer: c.writer, maxSize: c.maxSize}
-}
+func (c *Converter) Clone() *Converter { return &Converter{rewriter: c.rewriter, maxSize: c.maxSize} }
 
 // Append converts msg, and appends the result to dst, which must not overlap
 // it. After an error, it returns dst as it was.
@@ -75,11 +137,7 @@ func (c *Converter) Append(dst, msg []byte) ([]byte, error) {
 	}
 	c.env.Reset()
 	c.env.Msg = msg
-	v, err := c.reader.Read(&c.env.Tree, msg)
-	if err != nil {
-		return dst, err
-	}
-	out, err := c.writer.Append(dst, v, &c.env.Tree)
+	out, err := c.rewriter.Append(&c.env, dst, msg)
 	if err != nil {
 		return dst, err
 	}

@@ -16,12 +16,13 @@ import (
 
 // A cast opens an envelope: bytes, or an Any.
 type cast struct {
-	format core.Format
-	typ    *schema.Type
-	any    *schema.Message // the envelope's type, if it is an Any
-	sel    *core.Selection
-	reader core.Reader
-	writer core.Writer // for rewriting
+	format   core.Format
+	typ      *schema.Type
+	any      *schema.Message // the envelope's type, if it is an Any
+	sel      *core.Selection
+	reader   core.Reader
+	field    *schema.Field // that holds the envelope
+	rewriter *Rewriter
 }
 
 // The indexes of an Any's fields.
@@ -54,7 +55,7 @@ func (r *Resolver) castTarget(target string) (format core.Format, typeName strin
 }
 
 func (r *Resolver) newCast(a *Access, target string, rest []fieldpath.Step) (Step, error) {
-	c := new(cast)
+	c := &cast{field: a.Field}
 	var typeName string
 	c.format, typeName = r.castTarget(target)
 	switch a.Leaf.Kind {
@@ -101,9 +102,7 @@ func (r *Resolver) selectCast(envelope *core.Selection, c *cast, whole bool) *co
 		r.Selector.Enter(envelope, c.any.Fields[anyTypeURL])
 		r.Selector.Enter(envelope, c.any.Fields[anyValue])
 	}
-	if r.Rewriting {
-		c.sel = r.payloadSelection(c)
-	} else if whole || r.Selector.Strict || c.typ == Dynamic {
+	if whole || r.Selector.Strict || c.typ == Dynamic {
 		c.sel = r.Selector.Whole(c.typ.Message)
 	} else if c.sel == nil {
 		c.sel = r.Selector.None(c.typ.Message)
@@ -111,28 +110,14 @@ func (r *Resolver) selectCast(envelope *core.Selection, c *cast, whole bool) *co
 	return c.sel
 }
 
-// payloadSelection returns a selection under which a payload can be written
-// back with nothing lost.
-func (r *Resolver) payloadSelection(c *cast) *core.Selection {
-	if c.typ != Dynamic && c.format.Traits().Family != "" {
-		return (&core.Selector{Rules: core.Rules{Unique: true}, Splice: true}).None(c.typ.Message)
-	}
-	return (&core.Selector{Rules: core.Rules{Unknown: core.Refuse, Unique: true}}).Whole(c.typ.Message)
-}
-
 // Finish prepares the casts.
 func (r *Resolver) Finish() (err error) {
 	for _, c := range r.casts {
-		if c.sel == nil { // its path was given up for a conflict
+		if c.sel == nil { // it is only rewritten, or its path was given up for a conflict
 			continue
 		}
 		if c.reader, err = c.format.NewReader(c.sel, r.Limits); err != nil {
 			return err
-		}
-		if r.Rewriting {
-			if c.writer, err = c.format.NewWriter(c.typ, core.WriteOptions{Limits: r.Limits}); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -168,13 +153,21 @@ func (c *cast) open(env *Env, v core.Value) (core.Value, error) {
 	case len(b) == 0:
 		return core.Zero(c.typ), nil
 	}
-	if v, err = c.reader.Read(&env.Tree, b); err != nil {
-		// The payload is a part of the message unless it had to be decoded.
-		offset := reflect.ValueOf(b).Pointer() - reflect.ValueOf(env.Msg).Pointer()
-		if offset < uintptr(len(env.Msg)) {
-			return v, wire.Shift(err, int(offset))
-		}
-		wire.Locate(err).Offset = wire.NoOffset
+	v, err = c.reader.Read(&env.Tree, b)
+	return v, env.inPayload(err, b)
+}
+
+// inPayload places in the message a fault, if err is one, that arose in a
+// payload. That is a part of the message unless it had to be decoded.
+func (env *Env) inPayload(err error, payload []byte) error {
+	if err == nil {
+		return nil
 	}
-	return v, err
+	if offset := reflect.ValueOf(payload).Pointer() - reflect.ValueOf(env.Msg).Pointer(); offset < uintptr(len(env.Msg)) {
+		return wire.Shift(err, int(offset))
+	}
+	if l := wire.Locate(err); l != nil {
+		l.Offset = wire.NoOffset
+	}
+	return err
 }

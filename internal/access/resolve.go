@@ -52,15 +52,17 @@ type Access struct {
 // A Resolver binds the paths of one plan. First Resolve them all, then Select
 // them all, and then Finish.
 type Resolver struct {
-	Formats   []core.Format  // that a cast may name; the first is the input's
-	Schema    *schema.Schema // whose types a cast may name; may be nil
-	Rewriting bool           // payloads are to be written back
-	Hex       func(*schema.Field) bool
-	Limits    wire.Limits
-	Selector  core.Selector
+	Formats  []core.Format  // that a cast may name; the first is the input's
+	Schema   *schema.Schema // whose types a cast may name; may be nil
+	Hex      func(*schema.Field) bool
+	Limits   wire.Limits
+	Selector core.Selector
 
 	improvised map[*schema.Message]core.Format
 	casts      []*cast
+	// Shared, if it is not nil, makes paths that spell the way to an envelope
+	// alike share its cast.
+	Shared map[string]Step
 }
 
 // A Goal is what a path is resolved for.
@@ -83,7 +85,10 @@ func (r *Resolver) Resolve(t *schema.Type, p *fieldpath.Path, goal Goal) (*Acces
 		steps = append(slices.Clip(steps), fieldpath.Step{Op: fieldpath.Every})
 	}
 	typed := false
-	for i, s := range steps {
+	way := ""
+	for i := 0; i < len(steps); i++ {
+		s := steps[i]
+		way += s.String()
 		if goal == Elements && a.Leaf.Kind == schema.List && s.Op == fieldpath.Field {
 			a.add(Step{Op: Every, Type: a.Leaf.Elem})
 		}
@@ -93,12 +98,19 @@ func (r *Resolver) Resolve(t *schema.Type, p *fieldpath.Path, goal Goal) (*Acces
 		var step Step
 		var err error
 		if format := r.improvised[a.Leaf.Message]; format != nil && s.Op == fieldpath.Field {
+			// Read as one message, the elements of a list would be merged.
+			if goal == Place && merges(format) && i+1 < len(steps) && (steps[i+1].Op == fieldpath.Field || steps[i+1].Op == fieldpath.Cast) {
+				steps = slices.Insert(slices.Clone(steps), i+1, fieldpath.Step{Op: fieldpath.Every})
+			}
 			step, err = r.improvise(a.Leaf.Message, s.Name, guess{format, steps[i+1:], p.Type, goal})
 			typed = true
 		} else if format != nil && i == 0 && format.Traits().Addressing == core.ByName {
 			err = fmt.Errorf("the message: %w", ErrConflict)
-		} else {
+		} else if step = r.Shared[way]; step.cast == nil {
 			step, err = r.step(a, s, steps[i+1:])
+		}
+		if step.cast != nil && r.Shared != nil {
+			r.Shared[way] = step
 		}
 		if err != nil {
 			return nil, err

@@ -70,6 +70,7 @@ type Flags uint8
 const (
 	Absent  Flags = 1 << iota // the value is a default that stands in for a missing field
 	Unset                     // and that field has presence, so it counts as null
+	Touched                   // a rewrite passed through the value
 	OnPath                    // a rewrite keeps something inside the value
 	Kept                      // a rewrite keeps the value
 	Dropped                   // a rewrite drops the value
@@ -110,7 +111,10 @@ func ExtValue(typ int8, data []byte) Value {
 func (v Value) Kind() Kind { return Kind(v.meta) }
 
 // Is reports whether v has any of the flags.
-func (v Value) Is(f Flags) bool { return Flags(v.meta>>flagShift)&f != 0 }
+func (v Value) Is(f Flags) bool { return v.Flags()&f != 0 }
+
+// Flags returns v's flags.
+func (v Value) Flags() Flags { return Flags(v.meta >> flagShift) }
 
 // With returns v with the flags added.
 func (v Value) With(f Flags) Value {

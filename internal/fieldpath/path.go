@@ -42,6 +42,15 @@ type Step struct {
 	Where   *Path   // of a Select
 }
 
+// String spells s so that equal steps, and no others, are spelled alike.
+func (s Step) String() string {
+	where := ""
+	if s.Where != nil {
+		where = s.Where.Text
+	}
+	return fmt.Sprintf("%d%q%q%q%t", s.Op, s.Name, where, s.Literal.Text, s.Literal.Quoted)
+}
+
 // A Literal is a value as typed. What it means depends on the type it meets.
 type Literal struct {
 	Text   string // without quotes or escapes
