@@ -60,7 +60,7 @@ func ordering(less, same, greater core.Value) binaryOp {
 		case isNumber(a) && isNumber(b):
 			var ok bool
 			if order, ok = core.CompareNumbers(a, b); !ok {
-				return fault(unordered)
+				return no // NaN
 			}
 		case kind == b.Kind() && texts.has(kind):
 			order = bytes.Compare(a.Bytes(), b.Bytes())

@@ -12,6 +12,7 @@ import (
 	"github.com/skimwire/skimwire/internal/access"
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/internal/suggest"
+	"github.com/skimwire/skimwire/schema"
 )
 
 // usages shows how each function is called. Each may be called as a method of
@@ -95,10 +96,15 @@ func (b *binder) function(e ast.Expr) (operand, error) {
 
 // container compiles e, for a goal that a path can be read more cheaply for.
 func (b *binder) container(e ast.Expr, goal access.Goal) (operand, error) {
-	if r := b.reference(e); r != nil {
-		return b.value(r, goal)
+	r := b.reference(e)
+	if r == nil {
+		return b.expr(e, nil)
 	}
-	return b.expr(e, nil)
+	x, err := b.value(r, goal)
+	if err == nil && goal == access.Presence && (x.typ == nil || x.typ.Kind == schema.MessageKind) {
+		return b.value(r, access.Value) // a wrapper's or an object's size is inside it
+	}
+	return x, err
 }
 
 func (b *binder) matches(e, subject, pattern ast.Expr) (operand, error) {

@@ -49,7 +49,6 @@ const (
 	notContainer
 	overflow
 	zeroDivisor
-	unordered
 	noKey
 	noIndex
 	noElement
@@ -62,7 +61,6 @@ const (
 var causes = [...]string{
 	overflow:     "the result is out of range",
 	zeroDivisor:  "division by zero",
-	unordered:    "NaN cannot be ordered",
 	noKey:        "no such key; test for it first, with in or has()",
 	noIndex:      "index out of range; test size() first",
 	noElement:    "no such key or index; test for it first, with has()",
