@@ -35,7 +35,7 @@ func (g *generator) message(m *schema.Message, depth int) core.Value {
 			items = append(items, g.value(f.Type, depth-1).WithIndex(f.Index))
 		}
 	}
-	return core.Container(core.Message, items)
+	return core.Container(core.Message, fitLayout(m, items))
 }
 
 var runes = []rune("abcxyz019 _-\"\\/\n\t\x00\x7f<é€Ж世\u2028😀")

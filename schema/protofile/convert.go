@@ -41,6 +41,9 @@ func convert(roots []protoreflect.FileDescriptor, disk map[string]string) (*sche
 		m := c.messages[xd.ContainingMessage().FullName()]
 		m.Fields = append(m.Fields, c.field(xd))
 	}
+	if err := c.applyFixedOptions(); err != nil {
+		return nil, err
+	}
 	return schema.New(c.files...)
 }
 

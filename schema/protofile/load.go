@@ -1,5 +1,6 @@
 // Package protofile loads a schema from .proto files and descriptor sets.
-// It needs no protoc, and has the well-known imports built in.
+// It needs no protoc, and has the well-known imports and "skimwire/fixed.proto"
+// built in.
 package protofile
 
 import (
@@ -163,6 +164,9 @@ func (r *resolver) FindFileByPath(name string) (protocompile.SearchResult, error
 	}
 	if r.disk[name] == "" {
 		path := r.find(name)
+		if path == "" && name == fixedImport {
+			return protocompile.SearchResult{Source: strings.NewReader(fixedSource)}, nil
+		}
 		if path == "" {
 			return protocompile.SearchResult{}, fmt.Errorf(
 				"cannot find %q: add the directory that holds it to the import path (-I), or build a descriptor set with its imports; searched %s",
