@@ -63,9 +63,7 @@ func newStreamer(f Format, p *Plan, sel *core.Selection, lim wire.Limits) stream
 	if len(p.passes) > 0 || sel.Whole {
 		return nil
 	}
-	if s, ok := f.(interface {
-		Shrink([]byte, io.Reader, *core.Selection, wire.Limits) ([]byte, error)
-	}); ok {
+	if s, ok := f.(core.Shrinker); ok {
 		return func(r io.Reader) iter.Seq2[split.Fragment, error] {
 			return func(yield func(split.Fragment, error) bool) {
 				msg, err := s.Shrink(nil, r, sel, lim)

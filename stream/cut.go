@@ -17,9 +17,7 @@ func (r *Reader) cut(b *Batch) (err error) {
 	for more := true; more && err == nil && !r.oversize && len(b.Messages) < maxBatch && len(b.decoded) < batchSize; {
 		switch frame := r.opts.Frame; {
 		case r.discard > 0:
-			n := min(r.discard, int64(len(r.rest)))
-			r.advance(int(n))
-			r.discard -= n
+			r.drop()
 			more = r.discard == 0
 		case r.seek != "":
 			more = r.resync()
@@ -43,6 +41,13 @@ func (r *Reader) advance(n int) {
 		r.line += int64(bytes.Count(r.rest[:n], []byte{'\n'}))
 	}
 	r.rest, r.offset = r.rest[n:], r.offset+int64(n)
+}
+
+// drop discards what it can of the bytes that are to be discarded.
+func (r *Reader) drop() {
+	n := min(r.discard, int64(len(r.rest)))
+	r.advance(int(n))
+	r.discard -= n
 }
 
 // emit adds the next size bytes to b as a message.
@@ -74,7 +79,7 @@ func (r *Reader) tooLarge(b *Batch, size int64) {
 // take emits a message of a known size, if it is all there.
 func (r *Reader) take(b *Batch, skip int, size uint64) (bool, error) {
 	switch have := len(r.rest) - skip; {
-	case size > uint64(r.limit):
+	case size > uint64(r.hold) && (size > uint64(have) || size > uint64(r.limit)):
 		r.advance(skip)
 		r.tooLarge(b, int64(min(size, math.MaxInt64)))
 	case size <= uint64(have):
@@ -88,7 +93,7 @@ func (r *Reader) take(b *Batch, skip int, size uint64) (bool, error) {
 }
 
 func (r *Reader) cutSingle(b *Batch) bool {
-	if len(r.rest) > r.limit {
+	if len(r.rest) > r.hold {
 		r.tooLarge(b, -1)
 	} else if r.atEOF() && r.number == 0 {
 		r.emit(b, len(r.rest))
@@ -109,9 +114,10 @@ func (r *Reader) cutPrefixed(b *Batch) (bool, error) {
 		r.advance(n + int(size))
 		return true, nil
 	}
+	r.hold = r.limit // a message is of no use while it is compressed
 	ok, err := r.take(b, n, size)
 	if r.oversize {
-		r.oversize = false // it is of no use compressed
+		r.oversize = false
 	} else if ok {
 		m := &b.Messages[len(b.Messages)-1]
 		start := len(b.decoded)
@@ -124,6 +130,9 @@ func (r *Reader) cutPrefixed(b *Batch) (bool, error) {
 func (r *Reader) cutBare(b *Batch) (bool, error) {
 	if r.text && r.number == 0 && !r.inArray {
 		r.inArray = bytes.HasPrefix(bytes.TrimLeft(r.rest, textfile.BOM+" \t\r\n"), []byte("["))
+		if r.inArray {
+			r.hold = r.limit
+		}
 	}
 	skip, size, err := r.cutter.Cut(r.rest, r.atEOF())
 	if l := wire.Locate(err); l != nil {
@@ -140,7 +149,7 @@ func (r *Reader) cutBare(b *Batch) (bool, error) {
 		return false, r.fault(0, err)
 	case size > 0:
 		return r.take(b, 0, uint64(size))
-	case len(r.rest) > r.limit:
+	case len(r.rest) > r.hold:
 		r.tooLarge(b, -1)
 	}
 	return false, nil

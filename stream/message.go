@@ -30,6 +30,9 @@ type Message struct {
 type Error struct {
 	Place
 	Err error // any offset in it is from the message's first byte
+	// Partial is what there is of a message that ends the stream. It is valid
+	// until the next read.
+	Partial []byte
 }
 
 func (e *Error) Unwrap() error { return e.Err }

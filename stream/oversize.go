@@ -16,11 +16,20 @@ func (r *Reader) Oversize() *Body {
 	if !r.oversize {
 		return nil
 	}
-	return &Body{r}
+	if r.unsized {
+		return &Body{r, -1}
+	}
+	return &Body{r, r.discard}
 }
 
 // A Body is the bytes of a message that is too large to hold.
-type Body struct{ r *Reader }
+type Body struct {
+	r    *Reader
+	size int64
+}
+
+// Size returns the message's size, or -1 if its frame does not say.
+func (b *Body) Size() int64 { return b.size }
 
 // Read returns [io.ErrUnexpectedEOF] if the stream ends before the message.
 func (b *Body) Read(p []byte) (n int, err error) {

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,9 @@ type Options struct {
 	Type   *schema.Message
 	Skip   int64 // bytes of header before the first frame
 	Limits wire.Limits
+	// Hold, if it is below the size limit, is the size above which a message is
+	// left to [Reader.Oversize] wherever the stream could go on after it.
+	Hold int
 }
 
 // Resolve returns the frame that the options stand for, which is not Default.
@@ -64,8 +68,10 @@ type Reader struct {
 	cutter core.Cutter
 	text   bool // count lines
 	limit  int
+	hold   int // at most limit
 
 	rest   []byte // read, and not yet cut
+	spare  []byte // the buffer that Peek filled
 	offset int64  // of rest
 	line   int64  // of rest
 	number int64  // of the last message
@@ -94,7 +100,7 @@ func NewReader(r io.Reader, o Options) (*Reader, error) {
 	if sr.text {
 		sr.src = textfile.NewReader(r)
 	}
-	sr.discard = o.Skip
+	sr.discard, sr.hold = o.Skip, min(cmp.Or(o.Hold, sr.limit), sr.limit)
 	return sr, nil
 }
 
@@ -113,7 +119,7 @@ func (r *Reader) All() iter.Seq2[*Message, error] {
 			for i := range b.Messages {
 				m, err := &b.Messages[i], error(nil)
 				if m.Err != nil {
-					err = &Error{m.Place, m.Err}
+					err = &Error{Place: m.Place, Err: m.Err}
 				}
 				if !yield(m, err) {
 					return
@@ -135,8 +141,11 @@ func (r *Reader) ReadBatch(b *Batch) error {
 	if r.err != nil {
 		return r.err
 	}
-	// The batch that holds the rest only reads it, so it can still be copied.
-	r.moveTo(b)
+	if r.spare != nil {
+		b.buf, r.spare = r.spare, nil
+	} else {
+		r.moveTo(b) // the batch that holds the rest only reads it
+	}
 	for {
 		if r.err = r.cut(b); len(b.Messages) > 0 {
 			return nil
@@ -181,7 +190,7 @@ func (r *Reader) mostHeld() int64 {
 	if r.opts.Frame.IsText() {
 		return 6*int64(r.limit) + 1024 // as in "0x00, "
 	}
-	return int64(r.limit)
+	return int64(r.hold)
 }
 
 // end returns the error for a source that has ended.
@@ -201,7 +210,7 @@ func (r *Reader) end() error {
 
 // fault returns the error for the next message, which starts skip bytes on.
 func (r *Reader) fault(skip int, err error) error {
-	return &Error{r.place(skip), err}
+	return &Error{Place: r.place(skip), Err: err, Partial: r.rest[skip:]}
 }
 
 func (r *Reader) place(skip int) Place {

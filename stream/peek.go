@@ -1,0 +1,15 @@
+package stream
+
+// Peek returns the first bytes of the stream, after any header, and reports
+// whether they are all of it. It reads once or, for the frame Single, up to the
+// size limit. Call it before anything else; they are valid until the next call.
+func (r *Reader) Peek() (head []byte, all bool) {
+	var b Batch
+	r.moveTo(&b)
+	for r.srcErr == nil && (len(r.rest) == 0 || r.opts.Frame == Single && len(r.rest) <= r.hold) {
+		r.fill(&b)
+		r.drop()
+	}
+	r.spare = b.buf
+	return r.rest, r.atEOF()
+}
