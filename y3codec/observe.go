@@ -1,0 +1,207 @@
+package y3codec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/skimwire/skimwire/internal/y3stream"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// An Event is an observed packet. Its bytes are valid until the next event.
+type Event struct {
+	Packet
+	Key     int   // the index of the key that it meets
+	Message int64 // the number of its message in the stream, from 1
+}
+
+// Observe reads messages from r until it ends, and yields each packet that a
+// key names as soon as its last byte is in. Other bytes are discarded as they
+// pass, so Limits.MaxSize applies to an observed packet, not to a message.
+//
+// An error is yielded last. A stream that ends inside a message is one, and
+// wraps [io.ErrUnexpectedEOF]. Observe reads ahead, so r is of no use after it.
+//
+// Once ctx is done, Observe yields its cause at once. If a Read is waiting then,
+// Observe ends it by expiring r's read deadline, or by closing an
+// [io.PipeReader]. With any other reader, a goroutine stays in that Read until
+// it returns: close what lies under r.
+func (c Codec) Observe(ctx context.Context, r io.Reader, keys ...Key) iter.Seq2[Event, error] {
+	keys = slices.Clone(keys)
+	return func(yield func(Event, error) bool) {
+		o := &observer{codec: c, ctx: ctx, keys: keys, yield: yield}
+		if err := o.run(r); err != nil && !o.stopped {
+			yield(Event{}, err)
+		}
+	}
+}
+
+type observer struct {
+	*y3stream.Scanner
+	codec           Codec
+	ctx             context.Context
+	keys            []Key
+	paths, anywhere watch
+	yield           func(Event, error) bool
+	stopped         bool // by yield
+
+	message int64
+	found   uint64 // the ids that have occurred anywhere in it
+}
+
+var errStopped = errors.New("stopped")
+
+func (o *observer) run(r io.Reader) error {
+	if err := o.codec.prepare(); err != nil {
+		return err
+	}
+	for i, k := range o.keys {
+		w := &o.paths
+		if k.anywhere {
+			w = &o.anywhere
+		}
+		if err := w.add(k, i); err != nil {
+			return err
+		}
+	}
+	if o.ctx.Done() != nil {
+		cr := newContextReader(o.ctx, r)
+		defer cr.stop()
+		r = cr
+	}
+	o.Scanner = y3stream.NewScanner(r)
+	for {
+		o.message, o.found = o.message+1, 0
+		h, err := o.Root()
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil {
+			err = o.root(h)
+		}
+		if err != nil {
+			return inMessage(err, o.message)
+		}
+	}
+}
+
+// inMessage adds a message's number to a fault in it.
+func inMessage(err error, n int64) error {
+	if wire.Locate(err) == nil {
+		return err
+	}
+	return fmt.Errorf("message %d: %w", n, err)
+}
+
+func (o *observer) root(h y3stream.Header) error {
+	path, depth := match{watch: &o.paths}, o.codec.Limits.MaxDepth
+	value := h.Value
+	if shapeOf(h.Tag) != node { // the one field of a message that has no header
+		value = h.Start
+	}
+	if len(path.keys) == 0 {
+		o.Enter(value)
+		return o.children(path, h.End, depth)
+	}
+	if err := o.hold(h); err != nil {
+		return err
+	}
+	defer o.Release()
+	o.Enter(value)
+	if err := o.children(path, h.End, depth); err != nil {
+		return err
+	}
+	return o.deliver(h, path)
+}
+
+func (o *observer) hold(h y3stream.Header) error {
+	if size := h.End - h.Start; size > int64(o.codec.Limits.MaxSize) {
+		return y3stream.TooLarge(h.Start, size, o.codec.Limits.MaxSize)
+	}
+	o.Hold()
+	return nil
+}
+
+// children goes through the packets from here to end.
+func (o *observer) children(path match, end int64, depth int) error {
+	if depth <= 0 {
+		return y3stream.Malformed(o.Offset(), wire.ErrTooDeep)
+	}
+	for seen := path.seen(); ; {
+		// A node that is held has to be checked, as a Packet is well formed.
+		ids, anywhere := path.open(seen), o.anywhere.open(o.found)
+		descend := anywhere != 0 || o.Holding()
+		if ids == 0 && !descend {
+			return o.Skip(end)
+		}
+		if o.Advance(end, ids|anywhere, descend); o.Offset() == end {
+			return nil
+		}
+		h, err := o.Peek(end)
+		if err != nil {
+			return err
+		}
+		id := h.Tag.ID()
+		if err := o.packet(h, path.step(id, &seen), match{watch: &o.anywhere}.step(id, &o.found), depth-1); err != nil {
+			return wire.InField(err, idName(id))
+		}
+	}
+}
+
+// packet goes through one packet, and delivers it if a key ends at it.
+func (o *observer) packet(h y3stream.Header, path, anywhere match, depth int) (err error) {
+	wanted := o.wants(path) || o.wants(anywhere)
+	outermost := wanted && !o.Holding()
+	if outermost {
+		if err := o.hold(h); err != nil {
+			return err
+		}
+	}
+	switch through := path.open(path.seen()) != 0; {
+	case h.Tag.IsNode() && (through || o.Holding() || o.anywhere.open(o.found) != 0):
+		o.Enter(h.Value)
+		err = o.children(path, h.End, depth)
+	case through:
+		err = y3stream.Shift(wire.Mismatch(0, errors.New("found a primitive, but a path leads through it")), h.Start)
+	default:
+		err = o.Skip(h.End)
+	}
+	if err == nil && wanted {
+		if err = o.deliver(h, path); err == nil {
+			err = o.deliver(h, anywhere)
+		}
+	}
+	if outermost {
+		o.Release()
+	}
+	return err
+}
+
+func (o *observer) wants(m match) bool {
+	for _, k := range m.keys {
+		if !m.repeat || o.keys[k].every {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *observer) deliver(h y3stream.Header, m match) error {
+	for _, k := range m.keys {
+		if m.repeat && !o.keys[k].every {
+			continue
+		}
+		if o.ctx.Err() != nil {
+			return context.Cause(o.ctx)
+		}
+		p := Packet{o.Held(h), h.Start, o.codec.Limits.MaxDepth, uint8(h.Value - h.Start), h.Tag, o.codec.Dialect}
+		if o.stopped = !o.yield(Event{p, k, o.message}, nil); o.stopped {
+			return errStopped
+		}
+	}
+	return nil
+}

@@ -1,0 +1,227 @@
+package y3codec
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/skimwire/skimwire/internal/y3stream"
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/y3wire"
+)
+
+// A span is the place of one packet in a buffer.
+type span struct {
+	tag               y3wire.Tag
+	start, value, end int
+}
+
+// next returns the packet at b[pos:].
+func next(b []byte, pos int) (span, error) {
+	if rest := b[pos:]; len(rest) > 1 && rest[1] < 0x40 && int(rest[1]) <= len(rest)-2 {
+		return span{y3wire.Tag(rest[0]), pos, pos + 2, pos + 2 + int(rest[1])}, nil
+	}
+	tag, value, n := y3wire.ConsumePacket(b[pos:])
+	if n < 0 {
+		return span{}, wire.Malformed(pos, y3wire.ParseError(n))
+	}
+	return span{tag, pos, pos + n - len(value), pos + n}, nil
+}
+
+// first returns the packet at the start of b, if it is within the limit.
+func (c *Codec) first(b []byte) (span, error) {
+	s, err := next(b, 0)
+	if err == nil && s.end > c.Limits.MaxSize {
+		err = y3stream.TooLarge(0, int64(s.end), c.Limits.MaxSize)
+	}
+	return s, err
+}
+
+// check checks that the nodes in s, at every depth, are runs of whole packets.
+func check(b []byte, s span, depth int) error {
+	if !s.tag.IsNode() {
+		return nil
+	}
+	if depth <= 0 {
+		return wire.Malformed(s.start, wire.ErrTooDeep)
+	}
+	for pos := s.value; pos < s.end; {
+		child, err := next(b[:s.end], pos)
+		if err == nil {
+			err = check(b, child, depth-1)
+		}
+		if err != nil {
+			return wire.InField(err, idName(y3wire.Tag(b[pos]).ID()))
+		}
+		pos = child.end
+	}
+	return nil
+}
+
+// A Packet is a well-formed packet, with everything in it. It points into the
+// bytes that it was parsed from. The zero Packet is an empty primitive.
+//
+// Nothing on the wire gives a primitive's type, so a getter can refuse only a
+// node, or a value that no writer of that type would produce.
+type Packet struct {
+	raw     []byte
+	offset  int64 // in its message
+	depth   int   // how many levels it may have
+	header  uint8
+	tag     y3wire.Tag
+	dialect y3wire.Dialect
+}
+
+// Parse checks the packet at the start of b, and returns it and the bytes after it.
+func (c Codec) Parse(b []byte) (p Packet, rest []byte, err error) {
+	if err := c.prepare(); err != nil {
+		return Packet{}, nil, err
+	}
+	s, err := c.first(b)
+	if err == nil {
+		err = check(b, s, c.Limits.MaxDepth)
+	}
+	if err != nil {
+		return Packet{}, nil, err
+	}
+	return Packet{dialect: c.Dialect, depth: c.Limits.MaxDepth}.child(b, s), b[s.end:], nil
+}
+
+// child returns the packet at s in b, which starts where p does.
+func (p Packet) child(b []byte, s span) Packet {
+	return Packet{b[s.start:s.end:s.end], p.offset + int64(s.start), p.depth, uint8(s.value - s.start), s.tag, p.dialect}
+}
+
+// Tag returns the packet's id with its flags.
+func (p Packet) Tag() y3wire.Tag { return p.tag }
+
+// ID returns the packet's id.
+func (p Packet) ID() int { return p.tag.ID() }
+
+// Raw returns the whole packet: its tag, length and value.
+func (p Packet) Raw() []byte { return p.raw }
+
+// Bytes returns the packet's value, which for a node is its children.
+func (p Packet) Bytes() []byte { return p.raw[p.header:] }
+
+// Children yields the packets in a node or a slice, in order. A primitive has none.
+func (p Packet) Children() iter.Seq[Packet] {
+	return func(yield func(Packet) bool) {
+		for pos := int(p.header); p.tag.IsNode() && pos < len(p.raw); {
+			s, err := next(p.raw, pos) // it fails only if the bytes were changed
+			if err != nil || !yield(p.child(p.raw, s)) {
+				return
+			}
+			pos = s.end
+		}
+	}
+}
+
+// Child returns the first of p's children that has the given id.
+func (p Packet) Child(id int) (_ Packet, ok bool) {
+	for child := range p.Children() {
+		if child.ID() == id {
+			return child, true
+		}
+	}
+	return Packet{}, false
+}
+
+// Signals yields the signals in the root of a message that [Codec.Marshal] wrote.
+func (p Packet) Signals() iter.Seq[Packet] {
+	return func(yield func(Packet) bool) {
+		for child := range p.Children() {
+			if isSignal(child.ID()) && shapeOf(child.tag) == primitive && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// result returns what a getter parsed, or why it is of no use.
+func result[T any](p *Packet, v T, ok bool) (T, error) {
+	if ok && shapeOf(p.tag) == primitive {
+		return v, nil
+	}
+	var zero T
+	return zero, p.refuse(fmt.Sprintf("%T", zero))
+}
+
+func (p *Packet) refuse(typ string) error {
+	s := span{p.tag, 0, int(p.header), len(p.raw)}
+	if shapeOf(p.tag) != primitive {
+		return p.locate(wrongShape(s, typ))
+	}
+	return p.locate(wrongValue(s, p.dialect, typ))
+}
+
+// Int32 returns a primitive's value.
+func (p Packet) Int32() (int32, error) {
+	v, ok := p.dialect.ParseInt32(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Uint32 returns a primitive's value.
+func (p Packet) Uint32() (uint32, error) {
+	v, ok := p.dialect.ParseUint32(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Int64 returns a primitive's value.
+func (p Packet) Int64() (int64, error) {
+	v, ok := p.dialect.ParseInt64(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Uint64 returns a primitive's value.
+func (p Packet) Uint64() (uint64, error) {
+	v, ok := p.dialect.ParseUint64(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Float32 returns a primitive's value.
+func (p Packet) Float32() (float32, error) {
+	v, ok := y3wire.ParseFloat32(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Float64 returns a primitive's value.
+func (p Packet) Float64() (float64, error) {
+	v, ok := y3wire.ParseFloat64(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Bool returns a primitive's value.
+func (p Packet) Bool() (bool, error) {
+	v, ok := p.dialect.ParseBool(p.Bytes())
+	return result(&p, v, ok)
+}
+
+// Text returns a copy of a primitive's value. Y3 does not require it to be UTF-8.
+func (p Packet) Text() (string, error) { return result(&p, string(p.Bytes()), true) }
+
+// String describes the packet for debugging, with its values in hex:
+// 0x01{0x10:796f 0x11[0x00:01 0x00:02]}.
+func (p Packet) String() string {
+	var b strings.Builder
+	p.describe(&b)
+	return b.String()
+}
+
+func (p Packet) describe(b *strings.Builder) {
+	if b.WriteString(idName(p.ID())); !p.tag.IsNode() {
+		fmt.Fprintf(b, ":%x", p.Bytes())
+		return
+	}
+	brackets, separator := "{}", ""
+	if p.tag.IsSlice() {
+		brackets = "[]"
+	}
+	b.WriteByte(brackets[0])
+	for child := range p.Children() {
+		b.WriteString(separator)
+		child.describe(b)
+		separator = " "
+	}
+	b.WriteByte(brackets[1])
+}
