@@ -2,16 +2,17 @@ package wire
 
 import (
 	"encoding/binary"
-	"unicode/utf8"
+
+	"github.com/skimwire/skimwire/internal/utf8scan"
 )
 
 // ValidUTF8 reports whether b is valid UTF-8. It is quicker than
-// [utf8.Valid] on the short ASCII strings that fill most messages.
+// [unicode/utf8.Valid] on the short strings that fill most messages.
 func ValidUTF8(b []byte) bool {
 	var seen uint64
 	switch n := len(b); {
 	case n > 32:
-		return utf8.Valid(b)
+		return utf8scan.Valid(b)
 	case n > 16:
 		seen = binary.LittleEndian.Uint64(b) | binary.LittleEndian.Uint64(b[8:]) |
 			binary.LittleEndian.Uint64(b[n-16:]) | binary.LittleEndian.Uint64(b[n-8:])
@@ -22,5 +23,5 @@ func ValidUTF8(b []byte) bool {
 	case n > 0:
 		seen = uint64(b[0] | b[n/2] | b[n-1])
 	}
-	return seen&0x8080808080808080 == 0 || utf8.Valid(b)
+	return seen&0x8080808080808080 == 0 || utf8scan.Valid(b)
 }

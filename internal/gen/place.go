@@ -1,0 +1,184 @@
+package gen
+
+import (
+	"cmp"
+	"fmt"
+	"go/build"
+	"go/token"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skimwire/skimwire/schema"
+)
+
+// A Place is where the code for one schema file belongs.
+type Place struct {
+	ImportPath string // empty if unknown, and then no other package can use its types
+	Package    string
+	Dir        string // relative to the output directory, with slashes
+	Elsewhere  bool   // another run of the generator writes it
+}
+
+// GoPackage returns the place that a go_package option names. If the option
+// is empty, the package's name comes from the file.
+func GoPackage(option string, f *schema.File) Place {
+	importPath, name, _ := strings.Cut(option, ";")
+	if name == "" && importPath != "" {
+		name = path.Base(importPath)
+	}
+	if name = cmp.Or(strings.Trim(name, "./"), strings.ReplaceAll(f.Package, ".", "")); name == "" {
+		name = baseName(f)
+	}
+	return Place{ImportPath: importPath, Package: packageName(name)}
+}
+
+// OnePackage returns an [Options.Place] that puts everything into one package,
+// except for the imported files that elsewhere maps to an import path.
+func OnePackage(name string, elsewhere map[string]string) (func(*schema.File) (Place, error), error) {
+	if !token.IsIdentifier(name) || name == "_" {
+		return nil, fmt.Errorf("%q is not a valid name for a Go package", name)
+	}
+	return func(f *schema.File) (Place, error) {
+		if option, ok := elsewhere[f.Path]; ok && f.Imported {
+			p := GoPackage(option, f)
+			p.Elsewhere = true
+			return p, nil
+		}
+		return Place{Package: name}, nil
+	}, nil
+}
+
+// Under returns an [Options.Place] for the output directory out.
+//
+// Everything goes into one package in out if name is given, or if the schema's
+// files ask for no more than one. Otherwise a file goes where its go_package
+// says if that is under out, and else into a directory named for its package.
+// The exceptions are imported files whose code is elsewhere: those that
+// elsewhere maps to an import path, and those whose go_package lies in another
+// part of out's module.
+func Under(s *schema.Schema, out, name string, elsewhere map[string]string) (func(*schema.File) (Place, error), error) {
+	abs, err := filepath.Abs(out)
+	if err != nil {
+		return nil, err
+	}
+	module, root := importPathOf(abs)
+	external := make(map[string]string)
+	for _, f := range s.Files {
+		if p := GoPackage(f.GoPackage, f); within(p.ImportPath, module) && !within(p.ImportPath, root) {
+			external[f.Path] = f.GoPackage
+		}
+	}
+	maps.Copy(external, elsewhere)
+	isExternal := func(f *schema.File) bool { return f.Imported && external[f.Path] != "" || wellKnown(f) }
+	options := make(map[string]bool)
+	for _, f := range slices.DeleteFunc(needed(s, isExternal), isExternal) {
+		options[f.GoPackage] = true
+	}
+	one, err := OnePackage(cmp.Or(name, packageName(filepath.Base(abs))), external)
+	return func(f *schema.File) (Place, error) {
+		p := GoPackage(f.GoPackage, f)
+		switch {
+		case name != "" || isExternal(f) || len(options) == 1 && f.GoPackage == "":
+			return one(f)
+		case within(p.ImportPath, root):
+			p.Dir = strings.TrimPrefix(p.ImportPath[len(root):], "/")
+		case len(options) == 1:
+		case root == "":
+			return p, fmt.Errorf("the schema needs several Go packages, and %s is in no Go module: add a go.mod, or name one package for everything", out)
+		default:
+			p.Dir = cmp.Or(strings.ReplaceAll(f.Package, ".", "/"), p.Package)
+		}
+		p.ImportPath = path.Join(root, p.Dir)
+		return p, nil
+	}, err
+}
+
+func within(importPath, root string) bool {
+	return root != "" && strings.HasPrefix(importPath+"/", root+"/")
+}
+
+var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
+
+// importPathOf returns the module that holds dir, and dir's import path. Both
+// are empty if there is no module.
+func importPathOf(dir string) (module, importPath string) {
+	for at, rel := dir, ""; ; at, rel = filepath.Dir(at), path.Join(filepath.Base(at), rel) {
+		text, _ := os.ReadFile(filepath.Join(at, "go.mod")) // absent at most levels
+		if match := moduleLine.FindSubmatch(text); match != nil {
+			return string(match[1]), path.Join(string(match[1]), rel)
+		}
+		if at == filepath.Dir(at) {
+			return "", ""
+		}
+	}
+}
+
+// needed returns the files that were named, and those whose types they use,
+// in the schema's order. It does not look inside a file for which stop is true.
+func needed(s *schema.Schema, stop func(*schema.File) bool) (files []*schema.File) {
+	seen := make(map[*schema.File]bool)
+	var visit func(*schema.File)
+	visit = func(f *schema.File) {
+		if seen[f] {
+			return
+		}
+		if seen[f] = true; stop(f) {
+			return
+		}
+		for _, m := range f.Messages {
+			for _, field := range ownFields(m) {
+				if t := field.Type.Leaf(); t.Message != nil {
+					visit(t.Message.File)
+				} else if t.Enum != nil {
+					visit(t.Enum.File)
+				}
+			}
+		}
+	}
+	for _, f := range s.Files {
+		if !f.Imported {
+			visit(f)
+		}
+	}
+	for _, f := range s.Files {
+		if seen[f] {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+const wellKnownPath = modulePath + "/wellknown"
+
+// wellKnown reports whether f is imported, and its code is in this module.
+func wellKnown(f *schema.File) bool {
+	switch strings.TrimPrefix(f.Path, "google/protobuf/") {
+	case "any.proto", "duration.proto", "empty.proto", "field_mask.proto", "struct.proto", "timestamp.proto", "wrappers.proto":
+		return f.Imported && f.Package == "google.protobuf"
+	}
+	return false
+}
+
+func baseName(f *schema.File) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(path.Base(filepath.ToSlash(f.Path)), "."), ".")
+	return name
+}
+
+// fileName returns the name of f's code, less its extension. The go command
+// must not take it for a file to ignore, or one for a single platform.
+func fileName(f *schema.File) string {
+	name := cmp.Or(strings.TrimLeft(strings.Map(identRune, baseName(f)), "_"), "schema")
+	anywhere := build.Context{OpenFile: func(string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader("package p")), nil
+	}}
+	if ok, _ := anywhere.MatchFile("", name+".go"); !ok {
+		name += "_"
+	}
+	return name
+}

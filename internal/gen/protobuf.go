@@ -1,0 +1,360 @@
+package gen
+
+import (
+	"strings"
+
+	"github.com/skimwire/skimwire/internal/layout/pblayout"
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire/pbwire"
+)
+
+func protobufFormat() format {
+	return format{
+		name: "protobuf", ident: "Protobuf", family: "Protobuf",
+		check: eachField("protobuf", pblayout.Check),
+		codec: (*printer).protobufCodec,
+		body: func(p *printer, m *message) {
+			p.protobufWrite(m)
+			p.protobufRead(m)
+		},
+		view: protobufViewer(),
+	}
+}
+
+func (p *printer) protobufCodec(m *message, f format) {
+	p.appendMethod(m, f, "var w genwire.ProtobufWriter\nout := m.WriteProtobuf(&w, dst)")
+	p.decodeMethods(m, f, func() {
+		p.line("var r genwire.ProtobufReader\nb, depth, err := r.Open(b, &o)\nif err != nil {\nreturn err\n}")
+		if !p.anyRequired(m) {
+			p.line("return m.ReadProtobuf(&r, b, 0, depth)")
+			return
+		}
+		p.line("if err := m.ReadProtobuf(&r, b, 0, depth); err != nil || !r.Incomplete {\nreturn err\n}")
+		p.line("return m.CheckFields(genwire.Check{Depth: depth + 1, Protobuf: true})")
+	})
+}
+
+// tag returns a field's tag as a constant.
+func tag(number int32, typ pbwire.Type) string { return sprintf("%d<<3|%d", number, uint8(typ)) }
+
+// tagBytes returns dst with all but the last byte of a tag appended, and that byte.
+func tagBytes(number int32, typ pbwire.Type) (dst, last string) {
+	b := pbwire.AppendTag(nil, number, typ)
+	if dst = "dst"; len(b) > 1 {
+		dst = "append(dst, " + hexList(b[:len(b)-1]) + ")"
+	}
+	return dst, hexList(b[len(b)-1:])
+}
+
+func appendTag(number int32, typ pbwire.Type) string {
+	return "append(dst, " + hexList(pbwire.AppendTag(nil, number, typ)) + ")"
+}
+
+func hexList(b []byte) string { return strings.ReplaceAll(sprintf("% #02x", b), " ", ", ") }
+
+// narrow reports whether t has fewer values than Protobuf's integer for it.
+func narrow(t *schema.Type) bool {
+	base := t.Base()
+	return (base.Signed() || base.Unsigned()) && base.Size() < 4 || t.Enum != nil && base == schema.Uint32
+}
+
+// plainVarint reports whether a conversion is all that parts t from a varint.
+func plainVarint(t *schema.Type) bool {
+	return pblayout.WireType(t) == pbwire.Varint && t.Encoding == schema.Plain && t.Kind != schema.Bool && !narrow(t)
+}
+
+// toWire is bits, after any zigzag.
+func (p *printer) toWire(t *schema.Type, x string) (bits, typ string) {
+	if t.Encoding == schema.ZigZag {
+		return "pbwire.EncodeZigZag(" + p.as("int64", t, x) + ")", "uint64"
+	}
+	return p.bits(t, x)
+}
+
+// fromWire returns the number of type t that the uint64 x stands for.
+func (p *printer) fromWire(t *schema.Type, x string) string {
+	if t.Encoding != schema.ZigZag {
+		return p.fromBits(t, x, "uint64")
+	}
+	if t.Kind == schema.Int32 {
+		x = "uint64(uint32(" + x + "))"
+	}
+	return convert(p.goType(t), "int64", "pbwire.DecodeZigZag("+x+")")
+}
+
+var wireNames = map[pbwire.Type]string{pbwire.Varint: "Varint", pbwire.Fixed32: "Fixed32", pbwire.Fixed64: "Fixed64"}
+
+func (p *printer) protobufWrite(m *message) {
+	p.method(m, "WriteProtobuf is for generated code.", "WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte", func() {
+		leave := p.guardWrite(m, true, "dst")
+		for _, sf := range pblayout.Order(m.Message) {
+			if f := m.field(sf); f != nil {
+				p.protobufWriteField(f)
+			}
+		}
+		if p.keepsUnknown(m) {
+			p.line("if len(m.unknown) > 0 {\ndst = append(dst, m.unknown...)\n}")
+		}
+		leave()
+		p.line("return dst")
+	})
+}
+
+func (p *printer) protobufWriteField(f *field) {
+	switch t := f.typ; {
+	case pblayout.Packed(f.Field):
+		p.ifSet(f, func(x string) {
+			head := appendTag(f.Number, pbwire.Bytes)
+			if plainVarint(t.Elem) {
+				p.line("dst = genwire.AppendVarints(%s, %s)", head, p.as(p.goType(t), t, x))
+				return
+			}
+			p.delimited(head, func() { p.each(t, x, func(x string) { p.protobufNumber("dst", t.Elem, x) }) }, f.always)
+		})
+	case t.Kind == schema.List:
+		p.each(t, f.expr, func(x string) { p.protobufValue(f.Number, t.Elem, x, false) })
+	case t.Kind == schema.Map:
+		p.ifSet(f, func(string) {
+			p.eachEntry(f, func() {
+				p.delimited(appendTag(f.Number, pbwire.Bytes), func() {
+					p.protobufValue(1, t.Key, "key", true)
+					p.protobufValue(2, t.Elem, "value", true)
+				}, false)
+			})
+		})
+	default:
+		p.ifSet(f, func(x string) { p.protobufValue(f.Number, t, x, f.always) })
+	}
+}
+
+// delimited prints what appends a length to head, and then what body appends.
+// It needs a block of its own if it shares its scope.
+func (p *printer) delimited(head string, body func(), shared bool) {
+	if shared {
+		p.line("{")
+		defer p.line("}")
+	}
+	p.line("dst = append(%s, 0)\nstart := len(dst)", strings.TrimSuffix(strings.TrimPrefix(head, "append("), ")"))
+	body()
+	p.line("dst = pbwire.EndBytes(dst, start)")
+}
+
+// protobufValue prints what appends x, one value of t, with its tag.
+func (p *printer) protobufValue(number int32, t *schema.Type, x string, shared bool) {
+	typ := pblayout.WireType(t)
+	switch dst, last := tagBytes(number, typ); {
+	case typ == pbwire.StartGroup:
+		p.line("dst = %s.WriteProtobuf(w, %s)\ndst = %s", x, appendTag(number, typ), appendTag(number, pbwire.EndGroup))
+	case t.Message != nil:
+		p.delimited(appendTag(number, typ), func() { p.line("dst = %s.WriteProtobuf(w, dst)", x) }, shared)
+	case typ == pbwire.Bytes:
+		method, arg := p.blob(t, x)
+		p.line("dst = w.%s(%s, %s, %s)", method, dst, last, arg)
+	case t.Kind == schema.Bool:
+		bits, _ := p.toWire(t, x)
+		p.line("dst = %s, byte(%s))", strings.TrimSuffix(appendTag(number, typ), ")"), bits)
+	default:
+		p.protobufNumber(appendTag(number, typ), t, x)
+	}
+}
+
+// blob returns the name that readers and writers have for t, a string or
+// bytes, and x in the form that they take.
+func (p *printer) blob(t *schema.Type, x string) (method, arg string) {
+	switch {
+	case t.Kind == schema.Bytes:
+		return "Bytes", p.as("[]byte", t, x)
+	case t.UTF8:
+		return "Text", p.as("string", t, x)
+	}
+	return "String", p.as("string", t, x)
+}
+
+func (p *printer) protobufNumber(dst string, t *schema.Type, x string) {
+	typ, want := pblayout.WireType(t), "uint64"
+	if typ == pbwire.Fixed32 {
+		want = "uint32"
+	}
+	bits, has := p.toWire(t, x)
+	p.line("dst = pbwire.Append%s(%s, %s)", wireNames[typ], dst, convert(want, has, bits))
+}
+
+const protobufReadParams = "(r *genwire.ProtobufReader, b []byte, p uint, depth int) error"
+
+func (p *printer) protobufRead(m *message) {
+	p.method(m, "ReadProtobuf is for generated code. It merges b[p:] into m.", "ReadProtobuf"+protobufReadParams, func() {
+		unknown := "nil"
+		if p.keepsUnknown(m) {
+			unknown = "&m.unknown"
+		}
+		p.markDecoded(m)
+		p.protobufLoop(m.fields, unknown, m.table())
+		var missing []string
+		for _, f := range m.required() {
+			missing = append(missing, p.isSet(f).no)
+		}
+		if len(missing) > 0 {
+			p.line("if %s {\nr.Incomplete = true\n}", strings.Join(missing, " ||\n"))
+		}
+		p.line("return nil")
+	})
+	for _, f := range m.fields {
+		if f.typ.Kind != schema.Map {
+			continue
+		}
+		p.method(m, "", "read"+f.name+"Protobuf"+protobufReadParams, func() {
+			key, value := f.entry()
+			p.line("var key %s\nvar value %s", p.goType(key.typ), p.goType(value.typ))
+			p.protobufLoop([]*field{key, value}, "nil", "nil")
+			if p.anyRequired(p.sub(f)) {
+				p.line("r.Incomplete = true // the value may be absent")
+			}
+			p.line("genwire.Put(&%s, key, value)\nreturn nil", f.expr)
+		})
+	}
+}
+
+// filling returns the variable that collects the elements of f, a list. An
+// array is filled through a slice of itself.
+func filling(f *field) string {
+	if isArray(f.typ) {
+		return "list" + f.name
+	}
+	return f.expr
+}
+
+func (p *printer) protobufLoop(fields []*field, unknown, table string) {
+	p.line("if depth <= 0 {\nreturn genwire.TooDeep(p)\n}")
+	var arrays []*field
+	for _, f := range fields {
+		if isArray(f.typ) && f.typ.Elem != nil {
+			arrays = append(arrays, f)
+			p.line("%s := %s[:0]", filling(f), f.expr)
+		}
+	}
+	x := "_"
+	for _, f := range fields {
+		if f.typ.Leaf().Encoding != schema.Group {
+			x = "x"
+		}
+	}
+	p.block("for p < uint(len(b))", func() {
+		p.line("tag, %s, end := genwire.ShortField(b, p)\nif tag == 0 {\ntag, %[1]s, end = genwire.LongField(b, p)\n}", x)
+		p.block("switch tag", func() {
+			for _, f := range fields {
+				p.protobufCases(f)
+			}
+			p.line("default:\nvar err error\nif end, err = r.Skip(%s, %s, b, p, depth); err != nil {\nreturn err\n}", unknown, table)
+		})
+		p.line("p = end")
+	})
+	for _, f := range arrays {
+		p.line("if n := len(%s); n != 0 && n != %d {\nreturn genwire.Mismatch(p, %q, genwire.WrongLength(n, %[2]d))\n}", filling(f), f.typ.Len, f.Name)
+	}
+}
+
+func (p *printer) protobufCases(f *field) {
+	t, typ := f.typ, pblayout.WireType(f.typ)
+	p.line("case %s:", tag(f.Number, typ))
+	p.clearOthers(f)
+	if t.Kind == schema.Map {
+		p.line("if err := m.read%sProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {\nreturn genwire.InElement(err, %q, len(%s))\n}", f.name, f.Name, f.expr)
+		return
+	}
+	p.protobufStore(f)
+	if !pblayout.Packable(t) {
+		return
+	}
+	p.line("case %s:", tag(f.Number, pbwire.Bytes))
+	if plainVarint(t.Elem) {
+		p.line("if err := genwire.ReadVarints(&%s, b, x, end, %q); err != nil {\nreturn err\n}", filling(f), f.Name)
+		return
+	}
+	p.block("for p = end - uint(x); p < end;", func() {
+		p.line("x, n := pbwire.ConsumeNumber(pbwire.%s, b[p:end])\nif n < 0 {\nreturn genwire.Malformed(p, %q, n)\n}", wireNames[typ], f.Name)
+		p.protobufStore(f)
+		p.line("p += uint(n)")
+	})
+}
+
+// protobufStore prints what stores one occurrence of f.
+func (p *printer) protobufStore(f *field) {
+	t := f.typ.Leaf()
+	if t.Message != nil {
+		p.protobufReadMessage(f)
+		return
+	}
+	var x string
+	switch {
+	case isArray(t):
+		p.line("if x != %d {\nreturn genwire.Mismatch(p, %q, genwire.WrongLength(int(x), %[1]d))\n}", t.Len, f.Name)
+		x = p.goType(t) + "(genwire.Bytes(b, x, end))"
+	case t.Kind == schema.Bytes:
+		x = convert(p.goType(t), "[]byte", "genwire.Bytes(b, x, end)")
+	case t.Kind == schema.String:
+		if t.UTF8 {
+			p.line("if !r.Valid(x, end) {\nreturn genwire.Mismatch(end-uint(x), %q, wire.ErrUTF8)\n}", f.Name)
+		}
+		x = convert(p.goType(t), "string", "genwire.String(b, x, end)")
+	default:
+		if x = p.fromWire(t, "x"); narrow(t) {
+			p.line("if uint64(%s) != x {\nreturn genwire.Mismatch(p, %q, wire.ErrRange)\n}", x, f.Name)
+		}
+	}
+	if f.typ.Kind == schema.List {
+		p.line("%s = append(%[1]s, %s)", filling(f), x)
+	} else {
+		p.store(f, x)
+	}
+}
+
+func (p *printer) protobufReadMessage(f *field) {
+	var target, wrap string
+	if f.typ.Kind == schema.List {
+		target, wrap = p.grow(filling(f)), sprintf("genwire.InElement(err, %q, len(%s)-1)", f.Name, filling(f))
+	} else {
+		target, wrap = p.open(f), sprintf("genwire.In(err, %q)", f.Name)
+	}
+	if f.typ.Leaf().Encoding == schema.Group {
+		p.line("g := r.BeginGroup(%d, depth-1)\nerr := %s.ReadProtobuf(r, b, end, depth-1)", f.Number, target)
+		p.line("if end, err = r.EndGroup(g, p, err); err != nil {\nreturn %s\n}", wrap)
+		return
+	}
+	p.line("if err := %s.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {\nreturn %s\n}", target, wrap)
+}
+
+func protobufViewer() *viewer {
+	return &viewer{
+		open: func(*message, format) string { return "genwire.ViewProtobuf(b)" },
+		field: func(_ *printer, f *field, view, name string) string {
+			own := tag(f.Number, pblayout.WireType(f.typ))
+			switch {
+			case f.typ.Elem != nil:
+				return sprintf("%s.List(%s, %s)", view, own, name)
+			case f.oneof != nil:
+				var tags []string
+				for _, other := range f.oneof.fields {
+					tags = append(tags, tag(other.Number, pblayout.WireType(other.typ)))
+				}
+				return sprintf("%s.Member(%s, %s, %v, []uint32{%s})", view, own, name, f.typ.Message != nil, strings.Join(tags, ", "))
+			case f.typ.Message != nil:
+				return sprintf("%s.Message(%s, %s)", view, own, name)
+			}
+			return sprintf("%s.Field(%s, %s)", view, own, name)
+		},
+		number: func(p *printer, t *schema.Type, item, name, fallback string) (call, result string) {
+			if narrow(t) {
+				return sprintf("genwire.Narrow[%s](%s, %s, %s)", p.goType(t), item, name, fallback), "x"
+			}
+			bits := "0"
+			if fallback != p.zero(t) {
+				var typ string
+				if bits, typ = p.toWire(t, fallback); bits == fallback {
+					bits, typ = sprintf("genwire.Bits[%s](%s)", typ, bits), "uint64"
+				}
+				bits = convert("uint64", typ, bits)
+			}
+			return sprintf("%s.Number(pbwire.%s, %s)", item, wireNames[pblayout.WireType(t)], bits), p.fromWire(t, "x")
+		},
+	}
+}

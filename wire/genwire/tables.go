@@ -1,0 +1,102 @@
+package genwire
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Message describes a message's fields, in the schema's order.
+type Message []Field
+
+// A Field is what readers need to know of one field.
+type Field struct {
+	Name     string
+	Number   int32
+	JSONName string // if it is not Name
+	Oneof    int    // counts from 1
+	Required bool
+	Size     int // in a fixed layout, with its padding; the least, if it varies
+}
+
+// byNumber returns the index of a field, or -1.
+func (m Message) byNumber(number int32) int {
+	if i := int(number) - 1; uint(i) < uint(len(m)) && m[i].Number == number {
+		return i
+	}
+	return slices.IndexFunc(m, func(f Field) bool { return f.Number == number })
+}
+
+// An Enum describes an enum.
+type Enum struct {
+	Name   string
+	Flags  bool
+	Values []EnumValue
+}
+
+// An EnumValue is one name of an enum.
+type EnumValue struct {
+	Name   string
+	Number int64
+}
+
+func (e *Enum) name(n int64) (string, bool) {
+	for _, v := range e.Values {
+		if v.Number == n {
+			return v.Name, true
+		}
+	}
+	return "", false
+}
+
+func (e *Enum) number(name string) (int64, bool) {
+	for _, v := range e.Values {
+		if v.Name == name {
+			return v.Number, true
+		}
+	}
+	return 0, false
+}
+
+// EnumString returns v's name, the names of its flags joined by "|", or its number.
+func EnumString[T Integer](e *Enum, v T) string {
+	if name, ok := e.name(int64(v)); ok {
+		return name
+	}
+	var parts []string
+	for _, flag := range e.Values {
+		if bits := T(flag.Number); e.Flags && bits != 0 && v&bits == bits {
+			parts, v = append(parts, flag.Name), v&^bits
+		}
+	}
+	switch {
+	case v < 0:
+		parts = append(parts, strconv.FormatInt(int64(v), 10))
+	case v > 0 || parts == nil:
+		parts = append(parts, strconv.FormatUint(uint64(v), 10))
+	}
+	return strings.Join(parts, "|")
+}
+
+// ParseEnum is the inverse of [EnumString].
+func ParseEnum[T Integer](e *Enum, v *T, text string) error {
+	parts := []string{text}
+	if e.Flags {
+		parts = strings.Split(text, "|")
+	}
+	var sum T
+	for _, part := range parts {
+		if n, ok := e.number(part); ok {
+			sum |= T(n)
+		} else if n, err := strconv.ParseUint(part, 10, 64); err == nil && T(n) >= 0 && uint64(T(n)) == n {
+			sum |= T(n)
+		} else if n, err := strconv.ParseInt(part, 10, 64); err == nil && T(n) < 0 && n < 0 && int64(T(n)) == n {
+			sum |= T(n)
+		} else {
+			return fmt.Errorf("%q is not a value of %s", part, e.Name)
+		}
+	}
+	*v = sum
+	return nil
+}
