@@ -110,6 +110,7 @@ func (r *Resolver) FinishRewriter(rw *Rewriter, o RewriteOptions) (err error) {
 	splice := same && m != nil && len(rw.edits) > 0 && (improvised || !o.DropUnknown && !o.Strict)
 
 	r.Selector = core.Selector{Rules: core.Rules{Unknown: core.Refuse, Unique: true, Strict: !splice}, Splice: splice}
+	r.Selector.DropNames, o.RefuseUnknown = o.DropUnknown, !o.DropUnknown
 	if splice || same && !o.DropUnknown && !traits.Text {
 		r.Selector.Unknown = core.Copy
 	} else if o.DropUnknown {
