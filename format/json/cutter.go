@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 
 	"github.com/skimwire/skimwire/internal/core"
@@ -120,12 +121,12 @@ func (c *cutter) classify(data []byte, atEOF bool) place {
 		data, atEOF = data[:c.maxPeek], true
 	}
 	if c.end == 0 {
-		var ok bool
-		c.skipper.OneLine = true
-		if c.end, ok = c.skipper.Skip(data); !ok {
+		end, ok := c.skipper.Skip(data)
+		seen := cmp.Or(end, len(data))
+		if !ok || bytes.IndexByte(data[c.scanned:seen], '\n') >= 0 {
 			return atOpening
 		}
-		c.scanned = c.end
+		c.end, c.scanned = end, seen
 	}
 	if c.end > 0 {
 		if c.scanned = jsonwire.SkipSpace(data, c.scanned); c.scanned < len(data) {
@@ -157,8 +158,19 @@ func (c *cutter) message(data []byte, atEOF, inArray bool) (int, error) {
 
 // valueEnd is [jsonwire.Skipper.Skip] for any value.
 func (c *cutter) valueEnd(data []byte, atEOF bool) (size int, ok bool) {
-	if first := data[0]; first == '{' || first == '[' || first == '"' {
+	switch data[0] {
+	case '{', '[':
 		return c.skipper.Skip(data)
+	case '"':
+		for c.scanned = max(c.scanned, 1); c.scanned < len(data); c.scanned++ {
+			switch data[c.scanned] {
+			case '"', '\n':
+				return c.scanned + 1, data[c.scanned] == '"'
+			case '\\':
+				c.scanned++
+			}
+		}
+		return 0, true
 	}
 	size = len(data)
 	if n := bytes.IndexAny(data[c.scanned:], " \t\r\n\x1e,[]{}\""); n >= 0 {

@@ -1,6 +1,8 @@
 package json
 
 import (
+	"strings"
+
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
@@ -68,6 +70,11 @@ func spellings(m *schema.Message) map[string]*schema.Field {
 	}
 	for _, f := range m.Fields {
 		claim(f.Name, f)
+	}
+	for _, f := range m.Fields { // a proto2 group is declared by its type's name
+		if t := f.Type.Leaf(); t.Encoding == schema.Group && strings.ToLower(t.Message.Name) == f.Name {
+			claim(t.Message.Name, f)
+		}
 	}
 	return fields
 }

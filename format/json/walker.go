@@ -52,11 +52,10 @@ func (ts tables) fillStop(s *stop, m *schema.Message, routes []core.Route) bool 
 			return false
 		}
 		s.slots |= next.slots
-		if keys[f.JSONName] == f {
-			s.exits = append(s.exits, exit{f.JSONName, next})
-		}
-		if keys[f.Name] == f && f.Name != f.JSONName {
-			s.exits = append(s.exits, exit{f.Name, next})
+		for key, owner := range keys {
+			if owner == f {
+				s.exits = append(s.exits, exit{key, next})
+			}
 		}
 	}
 	return len(s.exits) <= maxExits
@@ -105,14 +104,17 @@ func (k *walk) object(s *stop, i, depth int) int {
 			i = k.object(next, at, depth-1)
 			k.left &^= next.slots
 		}
-		if i < 0 {
-			return i
-		}
-		if err == nil {
-			i, more, err = jsonwire.Next(b, i, '}')
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return failed
+		case i < 0:
+			return i
+		case jsonwire.Peek(b, i) == ',': // as Next does, without the call
+			i = jsonwire.SkipSpace(b, i+1)
+		default:
+			if i, more, err = jsonwire.Next(b, i, '}'); err != nil {
+				return failed
+			}
 		}
 		if more && k.left == 0 {
 			return stopped
@@ -133,6 +135,15 @@ func (s *stop) follow(key []byte) *stop {
 // leaf stores the value at i, and returns its end.
 func (k *walk) leaf(s *stop, i int) int {
 	k.left &^= s.slots
+	if k.peek(i) == '"' && (s.leaf.form == formString || s.leaf.form == formDynamic) {
+		text, escaped, end, err := jsonwire.ConsumeString(k.msg, i)
+		if escaped || err != nil {
+			return failed
+		}
+		k.slots[s.slot] = core.Blob(core.String, text)
+		k.filled |= s.slots
+		return end
+	}
 	if k.isNull(i) && !s.leaf.holdsNull {
 		return i + len("null")
 	}

@@ -21,9 +21,12 @@ type writer struct {
 	anys   *payloads[payloadWriter]
 }
 
+const shortKey = 16
+
 type fieldWriter struct {
 	*writer
-	key   []byte // with a comma before it and a colon after
+	key   []byte         // with a comma before it and a colon after
+	short [shortKey]byte // the start of key
 	name  string
 	zero  core.Value
 	omits bool // the zero value is not written
@@ -68,10 +71,12 @@ func (ws writers) compile(t *schema.Type, in *schema.Field) *writer {
 			if w.form != formWrapper {
 				in = f
 			}
-			w.fields = append(w.fields, fieldWriter{
+			fw := fieldWriter{
 				writer: ws.compile(f.Type, in), key: appendKey([]byte(","), f.JSONName), name: f.Name, zero: core.Zero(f.Type),
 				omits: m.File.Language == schema.Proto && f.Presence == schema.Implicit && f.Type.Kind != schema.MessageKind,
-			})
+			}
+			copy(fw.short[:], fw.key)
+			w.fields = append(w.fields, fw)
 		}
 		if w.form == formAny {
 			w.anys = newPayloads(ws.format, m, ws.newPayloadWriter)
@@ -135,7 +140,19 @@ func (w *writer) appendMembers(dst []byte, v core.Value, t *core.Tree) (_ []byte
 		if item.Bits() == 0 && f.omits {
 			continue
 		}
-		if dst, err = f.Append(append(dst, f.key...), item, t); err != nil {
+		if n := len(dst); len(f.key) <= shortKey && cap(dst)-n >= shortKey { // a fixed size needs no call
+			*(*[shortKey]byte)(dst[n : n+shortKey]) = f.short
+			dst = dst[:n+len(f.key)]
+		} else {
+			dst = append(dst, f.key...)
+		}
+		if item.Kind() == core.String {
+			if out, ok := jsonwire.AppendString(dst, item.Bytes()); ok {
+				dst = out
+				continue
+			}
+		}
+		if dst, err = f.Append(dst, item, t); err != nil {
 			return dst, wire.InField(err, f.name)
 		}
 	}

@@ -1,7 +1,6 @@
 package json
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strconv"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/skimwire/skimwire/wellknown"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/jsonwire"
+	"github.com/skimwire/skimwire/wire/mpwire"
 )
 
 // appendDynamic appends a value that needs no type to explain it.
@@ -71,26 +71,14 @@ func hasContainerKey(v core.Value) bool {
 	return false
 }
 
+// appendExt appends a MessagePack extension: as a time, if it is one that
+// RFC 3339 can hold.
 func appendExt(dst []byte, v core.Value) []byte {
-	if seconds, nanos, ok := extTime(v); ok {
+	if seconds, nanos, err := mpwire.ParseTimestamp(v.Bytes()); err == nil && v.ExtType() == mpwire.TimestampType {
 		if out, err := wellknown.AppendTimestamp(append(dst, '"'), seconds, int32(nanos)); err == nil {
 			return append(out, '"')
 		}
 	}
 	dst = strconv.AppendInt(append(dst, `{"$ext":`...), int64(v.ExtType()), 10)
 	return append(jsonwire.AppendBase64(append(dst, `,"data":`...), v.Bytes()), '}')
-}
-
-// extTime returns the time in an Ext, if it is a MessagePack timestamp.
-func extTime(v core.Value) (seconds int64, nanos uint32, ok bool) {
-	switch b, be := v.Bytes(), binary.BigEndian; {
-	case v.ExtType() != -1:
-	case len(b) == 4:
-		return int64(be.Uint32(b)), 0, true
-	case len(b) == 8:
-		return int64(be.Uint64(b) & (1<<34 - 1)), be.Uint32(b) >> 2, true
-	case len(b) == 12:
-		return int64(be.Uint64(b[4:])), be.Uint32(b), true
-	}
-	return 0, 0, false
 }

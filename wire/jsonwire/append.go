@@ -23,6 +23,13 @@ func AppendString(dst, s []byte) (_ []byte, ok bool) {
 	out := dst[start+1 : start+n+2]
 	var odd uint64
 	switch le := binary.LittleEndian; {
+	case 8 <= n && n <= 24: // three words that may overlap
+		middle := (n - 8) >> 1
+		x, y, z := le.Uint64(s), le.Uint64(s[middle:]), le.Uint64(s[n-8:])
+		le.PutUint64(out, x)
+		le.PutUint64(out[middle:], y)
+		le.PutUint64(out[n-8:], z)
+		odd = unprintable(x) | unprintable(y) | unprintable(z)
 	case n >= 8:
 		for i := 0; i < n-8; i += 8 {
 			w := le.Uint64(s[i:])

@@ -52,6 +52,9 @@ func ConsumeKey(b []byte, i int) (body []byte, escaped bool, next int, err error
 	if Peek(b, i) != '"' {
 		return nil, false, i, Unexpected(b, i, "a key in double quotes")
 	}
+	if end := plainEnd(b, i+1); end+2 < len(b) && string(b[end:end+2]) == `":` {
+		return b[i+1 : end], false, SkipSpace(b, end+2), nil
+	}
 	if body, escaped, i, err = ConsumeString(b, i); err != nil {
 		return nil, false, i, err
 	}

@@ -47,7 +47,7 @@ func slip(prev byte, token string) string {
 	case "nan", "inf", "infinity":
 		return `: NaN and the infinities are written as the strings "NaN", "Infinity" and "-Infinity"`
 	case "true", "false", "null", "none", "nil", "undefined":
-		if prev == 0 || prev == ':' || prev == ',' || prev == '[' {
+		if prev == 0 || precedesValue(prev) {
 			return ": its only words are true, false and null"
 		}
 	case "\u00a0", "\u200b", "\ufeff":

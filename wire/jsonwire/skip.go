@@ -2,6 +2,7 @@ package jsonwire
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 )
 
@@ -14,91 +15,114 @@ func Skip(b []byte, i, depth int) (end int, err error) {
 			return end + 1, nil
 		}
 	case '{', '[':
-		s := Skipper{MaxDepth: depth}
-		if n, ok := s.Skip(b[i:]); ok && n > 0 {
-			return i + n, nil
+		s := Skipper{MaxDepth: depth, pos: i}
+		if end, ok := s.Skip(b); ok && end > 0 {
+			return end, nil
 		}
 	}
 	return Check(b, i, depth)
 }
 
-// A Skipper finds the end of one string, object or array that arrives in parts.
-type Skipper struct {
-	MaxDepth int
-	OneLine  bool // a line break in the value is a fault
-
-	pos, depth int
-	inString   bool
-}
-
-// Skip returns the size of the value that b starts with, or 0 if b ends first;
-// it may then be called with a longer b, and goes on where it stopped. If the
-// value is malformed or too deep it returns the offset at which it noticed,
-// and false: [Check] will tell the cause.
-func (s *Skipper) Skip(b []byte) (size int, ok bool) {
-	i, depth, inString := s.pos, s.depth, s.inString
-	for i < len(b) {
-		if inString {
-			if i = stringEnd(b, i); i == len(b) || b[i] == '\\' {
+// stringEnd returns the offset of the first closing quote or control from i on,
+// or one that is not before the end of b.
+func stringEnd(b []byte, i int) int {
+	for ; i < len(b); i++ {
+		for ; i+8 < len(b); i += 8 {
+			w := binary.LittleEndian.Uint64(b[i:])
+			if marks := special(w) &^ w; marks != 0 {
+				i += bits.TrailingZeros64(marks) / 8
 				break
 			}
-			if b[i] != '"' {
-				return i, false
-			}
-			if i, inString = i+1, false; depth == 0 {
-				return i, true
-			}
-			continue
 		}
-		switch b[i] {
-		case '"':
-			inString = true
-		case '{', '[':
-			// After a value, this is the next line of a stream whose last was cut short.
-			if c := before(b, i); depth >= s.MaxDepth || depth > 0 && c != ':' && c != ',' && c != '[' {
-				return i, false
-			}
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1, true
-			}
-		case '\n':
-			if s.OneLine {
-				return i, false
-			}
-		case '\'', '/', '#': // brackets and quotes may not be what they seem
-			return i, false
-		}
-		i++
-	}
-	s.pos, s.depth, s.inString = i, depth, inString
-	return 0, true
-}
-
-// stringEnd returns the offset of the first closing quote or control from i on;
-// failing that, of a backslash that b ends with, or else len(b).
-func stringEnd(b []byte, i int) int {
-	for i < len(b) {
-		if i+8 <= len(b) {
-			w := binary.LittleEndian.Uint64(b[i:])
-			marks := special(w) &^ w
-			if marks == 0 {
-				i += 8
-				continue
-			}
-			i += bits.TrailingZeros64(marks) / 8
-		}
-		switch c := b[i]; {
-		case c == '"' || c < ' ' || c == '\\' && i+1 == len(b):
-			return i
-		case c == '\\' && b[i+1] >= ' ':
+		if c := b[i]; c == '"' || c < ' ' {
+			break
+		} else if c == '\\' {
 			i++
 		}
-		i++
 	}
 	return i
 }
+
+// A Skipper finds the end of one object or array that arrives in parts.
+type Skipper struct {
+	MaxDepth int
+
+	pos, depth int
+	inString   uint64 // all ones, or 0
+}
+
+// Skip returns the size of the value that b starts with, or 0 if b ends first;
+// it may then be called with a longer b, and goes on where it stopped. It
+// reports false if it notices that the value is malformed or too deep: [Check]
+// will tell the cause.
+func (s *Skipper) Skip(b []byte) (size int, ok bool) {
+	for s.pos < len(b) {
+		start := s.pos
+		var quotes, inner, outer uint64
+		if rest := b[start:]; len(rest) >= blockSize {
+			quotes, inner, outer = classify((*[blockSize]byte)(rest))
+		} else {
+			quotes, inner, outer = classifyEnd(b, len(rest))
+		}
+		s.pos = min(start+blockSize, len(b))
+
+		// A byte is in a string if the number of quotes up to it is odd, so
+		// strings cost no branch unless they have escapes.
+		inside := oddPrefixes(quotes) ^ s.inString
+		for marks := inner&inside | outer&^inside; marks != 0; marks &= marks - 1 {
+			bit := bits.TrailingZeros64(marks) & 63
+			i := start + bit
+			switch c := b[i]; {
+			case c|' ' == '}':
+				if s.depth--; s.depth == 0 {
+					return i + 1, true
+				}
+			case c|' ' == '{':
+				// After a value, this is the next line of a stream whose last was cut short.
+				if s.depth >= s.MaxDepth || s.depth > 0 && !precedesValue(before(b, i)) {
+					return 0, false
+				}
+				s.depth++
+			case c == '\\' && i+1 == len(b):
+				s.pos, s.inString = i, math.MaxUint64
+				return 0, true
+			case c == '\\' && b[i+1] >= ' ':
+				escaped := uint64(2) << bit
+				inside ^= -(quotes & escaped)
+				marks = (inner&inside|outer&^inside)&-(escaped<<1) | 1<<bit
+				s.pos = max(s.pos, i+2)
+			case c != '+': // after a single quote or in a comment, nothing is what it seems
+				return 0, false
+			}
+		}
+		s.inString = -(inside >> 63)
+	}
+	return 0, true
+}
+
+// classifyEnd classifies the last n bytes of b, which are less than a block.
+func classifyEnd(b []byte, n int) (quotes, inner, outer uint64) {
+	if len(b) < blockSize {
+		var block [blockSize]byte
+		copy(block[blockSize-len(b):], b)
+		b = block[:]
+	}
+	quotes, inner, outer = classify((*[blockSize]byte)(b[len(b)-blockSize:]))
+	shift := blockSize - n
+	return quotes >> shift, inner >> shift, outer >> shift
+}
+
+// oddPrefixes sets each bit at which an odd number of x's bits have been set.
+func oddPrefixes(x uint64) uint64 {
+	x ^= x << 1
+	x ^= x << 2
+	x ^= x << 4
+	x ^= x << 8
+	x ^= x << 16
+	return x ^ x<<32
+}
+
+func precedesValue(c byte) bool { return c == ':' || c == ',' || c == '[' }
 
 // before returns the last byte ahead of b[i] that is not space, or 0.
 func before(b []byte, i int) byte {

@@ -23,15 +23,21 @@ var (
 // is between its quotes. If that has escapes, [AppendUnescaped] undoes them.
 func ConsumeString(b []byte, i int) (body []byte, escaped bool, end int, err error) {
 	start := i + 1
-	for i = start; i+8 <= len(b); i += 8 {
-		if marks := special(binary.LittleEndian.Uint64(b[i:])); marks != 0 {
-			if i += bits.TrailingZeros64(marks) / 8; b[i] == '"' {
-				return b[start:i], false, i + 1, nil
-			}
-			break
-		}
+	if i = plainEnd(b, start); Peek(b, i) == '"' {
+		return b[start:i], false, i + 1, nil
 	}
 	return finishString(b, start, i)
+}
+
+// plainEnd passes over whole words of plain ASCII, and returns the offset of
+// the first [special] byte, or one near the end of b.
+func plainEnd(b []byte, i int) int {
+	for ; i+8 <= len(b); i += 8 {
+		if marks := special(binary.LittleEndian.Uint64(b[i:])); marks != 0 {
+			return i + bits.TrailingZeros64(marks)>>3
+		}
+	}
+	return i
 }
 
 func finishString(b []byte, start, i int) (body []byte, escaped bool, end int, err error) {
@@ -55,8 +61,8 @@ func finishString(b []byte, start, i int) (body []byte, escaped bool, end int, e
 			err = errLineBreak
 		case c < ' ':
 			err = fmt.Errorf("control character %q in a string must be escaped", c)
-		case i+8 <= len(b):
-			n = bits.TrailingZeros64(special(binary.LittleEndian.Uint64(b[i:]))) / 8
+		default:
+			n = plainEnd(b, i+1) - i
 		}
 		if err != nil {
 			return nil, false, i, wire.Malformed(i, err)

@@ -1,0 +1,5 @@
+//go:build purego || !amd64
+
+package jsonwire
+
+func classify(block *[blockSize]byte) (quotes, inner, outer uint64) { return classifyPortable(block) }
