@@ -1,6 +1,8 @@
 package protobuf
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"strconv"
 
@@ -69,6 +71,7 @@ type scan struct {
 	floor     int // the index of the last copy: a field up to it is out of order
 	copied    int // where that copy ends
 	unordered bool
+	grouped   bool // some occurrence is not yet its field's value
 	cleared   bool // some oneof changed its member
 }
 
@@ -96,6 +99,8 @@ func (d *decoder) message(t *table, from, to, depth int) (core.Value, error) {
 	d.Ints = d.Ints[:s.oneofs]
 	if s.unordered {
 		core.SortFields(d.Stack[mark:])
+	} else if !s.grouped {
+		return d.Pop(core.Message, mark), nil
 	}
 	out, end := mark, len(d.Stack)
 	for i := mark; i < end; out++ {
@@ -106,7 +111,7 @@ func (d *decoder) message(t *table, from, to, depth int) (core.Value, error) {
 				next++
 			}
 			f := &t.fields[index]
-			if f.sub == nil && f.shape != schema.List {
+			if !f.gathered {
 				v = d.Stack[next-1]
 			} else {
 				var err error
@@ -124,7 +129,10 @@ func (d *decoder) message(t *table, from, to, depth int) (core.Value, error) {
 
 // scan pushes the occurrences in b[pos:].
 func (d *decoder) scan(t *table, s *scan, b []byte, pos, depth int) error {
-	for pos < len(b) {
+	for {
+		if pos = d.scanCommon(t, s, b, pos); pos == len(b) {
+			return nil
+		}
 		start := pos
 		num, typ := int32(b[pos]>>3), pbwire.Type(b[pos]&7)
 		if num > 0 && num < 16 {
@@ -168,6 +176,7 @@ func (d *decoder) scan(t *table, s *scan, b []byte, pos, depth int) error {
 		switch action {
 		case core.Read:
 			s.unordered = s.unordered || f.index < s.next-1 || f.index <= s.floor
+			s.grouped = s.grouped || f.gathered || f.index < s.next
 			s.next = max(s.next, f.index+1)
 			if err := d.occurrence(f, b[:to], from); err != nil {
 				return wire.InField(err, f.want.Name)
@@ -178,7 +187,41 @@ func (d *decoder) scan(t *table, s *scan, b []byte, pos, depth int) error {
 			return core.UnknownField(start, t.name(num))
 		}
 	}
-	return nil
+}
+
+// scanCommon is scan for as long as the fields are short strings and messages,
+// in order. It returns where it stopped.
+func (d *decoder) scanCommon(t *table, s *scan, b []byte, pos int) int {
+	stack, next := d.Stack, s.next
+	for pos+1 < len(b) && b[pos]&0x87 == byte(pbwire.Bytes) {
+		f, from, to := t.common[b[pos]>>3&15], pos+2, pos+2+int(b[pos+1])
+		if f == nil || b[pos+1] >= 0x80 || to > len(b) || f.index < next || f.index <= s.floor {
+			break
+		}
+		v := core.Blob(f.kind, b[from:to])
+		if f.sub != nil {
+			v = span(from, to)
+		} else if f.utf8 && !shortASCII(d.msg[from:], to-from) && !wire.ValidUTF8(b[from:to]) {
+			break
+		}
+		s.grouped = s.grouped || f.gathered
+		stack, next, pos = append(stack, v.WithIndex(f.index)), f.index+1, to
+	}
+	d.Stack, s.next = stack, next
+	return pos
+}
+
+// highBits holds 24 bytes with their high bit set, and 24 without.
+var highBits = [48]byte(append(bytes.Repeat([]byte{0x80}, 24), make([]byte, 24)...))
+
+// shortASCII reports whether b[:n] is ASCII, if it can tell with no branch on
+// n: the lengths of strings are what a CPU cannot predict.
+func shortASCII(b []byte, n int) bool {
+	if uint(n) > 24 || len(b) < 24 {
+		return false
+	}
+	le, mask := binary.LittleEndian, (*[24]byte)(highBits[24-n:])
+	return le.Uint64(b)&le.Uint64(mask[:])|le.Uint64(b[8:])&le.Uint64(mask[8:])|le.Uint64(b[16:])&le.Uint64(mask[16:]) == 0
 }
 
 // locate finds the value that follows a tag which ends at pos, and how many

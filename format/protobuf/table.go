@@ -13,6 +13,7 @@ type table struct {
 	fields []field // by index
 	dense  []*field
 	sparse map[int32]*field
+	common [16]*field // by number: those that scanCommon can read
 	oneofs int
 	exact  bool // a known field in the wrong wire type is an error
 }
@@ -30,6 +31,7 @@ type field struct {
 	kind     core.Kind   // of one occurrence
 	wire     pbwire.Type
 	number   number
+	gathered bool // its value is made of all its occurrences, not the last
 	packable bool
 	narrow   bool
 	utf8     bool
@@ -82,12 +84,16 @@ func (ts tables) compile(sel *core.Selection) (*table, error) {
 				return nil, err
 			}
 		}
+		f.gathered = f.sub != nil || f.shape == schema.List
 		t.add(w.Number, f)
 	}
 	return t, nil
 }
 
 func (t *table) add(num int32, f *field) {
+	if int(num) < len(t.common) && f.action == core.Read && f.wire == pbwire.Bytes && f.oneof < 0 {
+		t.common[num] = f
+	}
 	if num >= denseNumbers {
 		if t.sparse == nil {
 			t.sparse = make(map[int32]*field)
