@@ -87,6 +87,9 @@ func (r *Resolver) improvise(m *schema.Message, name string, g guess) (Step, err
 		m.Fields = append(m.Fields, f)
 		return FieldStep(f), nil
 	}
+	if g.goal == Presence && len(g.rest) == 0 && g.leaf == "" && old.Type.Kind == schema.MessageKind {
+		return FieldStep(old), nil // whether it is there does not depend on how it is read
+	}
 	if !sameShape(old.Type, t) && (old.Type.Kind != schema.Dynamic || g.leaf != "") {
 		return Step{}, fmt.Errorf("field %s: %w", name, ErrConflict)
 	}
