@@ -66,6 +66,8 @@ func ordering(less, same, greater core.Value) binaryOp {
 			order = bytes.Compare(a.Bytes(), b.Bytes())
 		case kind == b.Kind() && kind == kindTimestamp:
 			order = cmp.Or(cmp.Compare(a.Int(), b.Int()), cmp.Compare(a.Index(), b.Index()))
+		case math.IsNaN(a.ToFloat()) || math.IsNaN(b.ToFloat()) && kind != kindNull: // as in cel-go
+			return no
 		default:
 			return otherwise(a, b, no)
 		}

@@ -3,7 +3,7 @@
 //
 // A condition is checked against the schema when a plan is compiled with it.
 // It then runs on the values that the plan picks, so the message is not
-// decoded and nothing is allocated.
+// decoded. Nothing is allocated, except for some faults and conversions of strings.
 //
 // Conditions may use comparisons, arithmetic, &&, ||, !, ?:, in, indexing, list
 // literals, enum names, has, size, startsWith, endsWith, contains, matches,

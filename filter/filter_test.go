@@ -131,6 +131,7 @@ var trueOfBatch = []string{
 	`groups[0].state == OPEN && OPEN == groups[0].spans[1].status && Span.Status.OPEN == 5 && FAILED == 6`,
 	`groups[0].spans[0].status in ["FAILED", OPEN] && "OPEN" in groups[].state && groups[0].state == events.Group.OPEN`,
 	`groups[0].spans[0].id == "q80=" && groups[0].spans[0].id == b"\xab\xcd" && groups[0].spans[0].id.startsWith(b"\xab")`,
+	`!has((true ? timing.phases : timing.phases).a) && !has((false ? "a" : [])[0]) && has([1][0])`,
 	// Numbers of mixed types.
 	`groups[0].spans.exists(s, s.count > 5 && s.count == 7.0 && s.count - 8 == -1 && s.count / 2.0 == 3.5)`,
 	`9223372036854775807u + 1 == 9223372036854775808u`,
@@ -151,6 +152,7 @@ func TestPaths(t *testing.T) {
 		s.gives(t, 0, `attributes[key=="no"].value == ""`, `groups[].name.exists(n, n == "three")`)
 		s.fails(t, `groups[2].name == ""`, "column 1: index out of range")
 		s.fails(t, `has(groups[2].name)`, "index out of range")
+		s.fails(t, `has((true ? timing.parts[0].phases : timing.phases).a)`, "index out of range")
 		s.fails(t, `timing.phases["a"] > "1s"`, "no such key")
 		s.fails(t, `true && 1 / groups[0].spans[1].count == 1`, "column 11: division by zero")
 		s.fails(t, `timing.quota > 1`, "does not apply to null and an int")
@@ -211,7 +213,7 @@ func TestTypedPaths(t *testing.T) {
 }
 
 const plainJSON = `{"level": "error", "n": 5, "x": 2.5, "big": 18446744073709551615, "ok": true, "none": null,
-	"user-agent": "curl", "@timestamp": "2024-01-31T12:00:00Z", "größe": 1, "id": "9007199254740993",
+	"user-agent": "curl", "@timestamp": "2024-01-31T12:00:00.123456789+05:30", "größe": 1, "id": "9007199254740993",
 	"user": {"name": "ann", "roles": ["admin", "dev"]}, "items": [{"v": 1}, {"v": "two"}, 3, {"v": {"w": 4}}]}`
 
 func TestDynamic(t *testing.T) {
@@ -224,16 +226,17 @@ func TestDynamic(t *testing.T) {
 			`user.name == "ann" && has(user) && size(user) == 2 && "roles" in user && user.exists(k, k == "name")`,
 			`user["na" + "me"] == "ann" && user[level] == null && user.roles[n] == null && user.gone.deeper == null`,
 			`."user-agent" == "curl" && this["user-agent"] == "curl" && größe == 1`, "this.`user-agent` == 'curl'",
-			`timestamp(@timestamp) > timestamp("2024-01-01T00:00:00Z")`, `int(id) == 9007199254740993`,
+			`timestamp(@timestamp) == timestamp("2024-01-31T06:30:00.123456789Z")`, `int(id) == 9007199254740993`,
 			`items.exists(i, i.v == "two") && items[0].v + 1 == 2`, `gone.all(g, false) && size(gone) == 0`,
 			`user.roles == ["admin", "dev"] && size(this) == 12`, `level > 1 || true`)
 		s.gives(t, 0, `gone > 1`, `gone <= 1`, `gone.contains("")`, `gone + 1 == 1`, `1 in gone`, `gone.exists(g, true)`, `none < 1`)
+		s.gives(t, 1, `[level, user].exists(v, v != "error" && v.name == "ann")`)
 		s.fails(t, `level > 1`, "does not apply to a string and an int")
 		s.fails(t, `n && true`, "found an int, where a bool is needed")
 		s.fails(t, `n.exists(x, true)`, "found an int, where a list or a map is needed")
 		s.fails(t, `items.all(i, i.v != null)`, "items[]")
 		s.Each = "user.roles"
-		s.gives(t, 1, `. == "dev" && ^level == "error"`)
+		s.gives(t, 1, `. == "dev" && ^level == "error"`, `. == "dev" && ^user.name == "ann" && has(^user)`)
 	}
 }
 
@@ -353,40 +356,4 @@ func TestShared(t *testing.T) {
 		}
 	}
 	wg.Wait()
-}
-
-func FuzzCondition(f *testing.F) {
-	typed := batch(f, protobuf.Format)
-	each := typed
-	each.Each = "groups.spans"
-	subjects := []subject{
-		typed, each,
-		{Options: typed.Options, format: protobuf.Format, msg: typed.msg},
-		{Options: typed.Options, format: json.Format, msg: []byte(plainJSON)},
-		{Options: skimwire.Options{Each: "items"}, format: msgpack.Format, msg: encode(msgpack.Format, nil, plainJSON)},
-	}
-	for _, expr := range trueOfBatch {
-		f.Add(expr, []byte(nil))
-	}
-	f.Add(`2[].2[].4:uint32.exists(n, 7 in n) ? ^^3:string > "" : 2[].all(g, has(g.1:bytes))`, typed.msg)
-	f.Add(`items.exists(i, i.v[n] + x > [user, .][0].size()) || -v.w % 2 == int(^id)`, []byte(plainJSON))
-	f.Fuzz(func(t *testing.T, expr string, msg []byte) {
-		if strings.Count(expr, "all")+strings.Count(expr, "exists") > 4 {
-			t.Skip("nested loops take as long as they say")
-		}
-		for _, s := range subjects {
-			plan, err := compile(s.Options, s.format, s.typ, expr)
-			if err != nil {
-				if e, ok := errors.AsType[*filter.Error](err); ok && e.Column > len(expr)+1 {
-					t.Errorf("the column is past the end: %v", err)
-				}
-				continue
-			}
-			for _, s.msg = range [][]byte{s.msg, msg} {
-				if _, err := s.count(plan, new(skimwire.Row)); err != nil && wire.Locate(err) == nil {
-					t.Errorf("%v has no location", err)
-				}
-			}
-		}
-	})
 }

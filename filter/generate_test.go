@@ -38,6 +38,7 @@ var literals = map[string][]string{
 	"timestamp": {
 		`timestamp(0)`, `timestamp("1970-01-01T00:00:00Z")`, `timestamp("2024-02-29T12:00:00.5+05:30")`,
 		`timestamp("9999-12-31T23:59:59.999999999Z")`, `timestamp("0001-01-01T00:00:00Z")`,
+		`timestamp("1969-12-31T14:30:00-09:30")`, `timestamp("2024-02-29T06:30:00.5Z")`,
 	},
 	"duration": {`duration("0s")`, `duration("1ns")`, `duration("-1.5h")`, `duration("2562047h")`},
 }

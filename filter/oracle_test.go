@@ -65,7 +65,7 @@ func TestAgainstCELGo(t *testing.T) {
 				for i, msg := range msgs {
 					want := "error"
 					out, _, theirErr := program.Eval(inputs[i])
-					if theirErr == nil {
+					if theirErr == nil && out.Type() == cel.BoolType { // not a BoolValue's null
 						want = fmt.Sprint(out)
 					}
 					ok, err := plan.Match(&row, msg)

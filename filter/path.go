@@ -35,8 +35,8 @@ func firstStep(p *fieldpath.Path, op fieldpath.Op) int {
 }
 
 // origin returns what r starts from, or nil if that is the row. It moves to
-// there any steps that are better taken apart from the rest.
-func (b *binder) origin(r *reference) (*operand, error) {
+// there the steps that no plan can take. If testing, the last may lead nowhere.
+func (b *binder) origin(r *reference, testing bool) (*operand, error) {
 	if r.fromExpr != nil {
 		x, err := b.expr(r.fromExpr, nil)
 		if err != nil {
@@ -53,7 +53,11 @@ func (b *binder) origin(r *reference) (*operand, error) {
 		if !ok || r.from.kinds&containers == 0 {
 			return nil, b.errorf(r.start, "a path cannot go on from %v", r.from.shape)
 		}
-		x, err := b.index(r.start, *r.from, constant(key))
+		container := *r.from
+		if testing && len(r.Steps) == 1 {
+			container.kinds |= nothing
+		}
+		x, err := b.index(r.start, container, constant(key))
 		if err != nil {
 			return nil, err
 		}
@@ -144,7 +148,7 @@ func (b *binder) inside(x operand, r *reference, goal access.Goal) (place, error
 
 // value compiles r. For the goal Elements, it is what a loop goes through.
 func (b *binder) value(r *reference, goal access.Goal) (operand, error) {
-	from, err := b.origin(r)
+	from, err := b.origin(r, false)
 	if err != nil {
 		return operand{}, err
 	} else if from != nil && len(r.Steps) == 0 && r.Type == "" {
@@ -204,17 +208,11 @@ func required(load func(*frame) core.Value, steps []access.Step, offset int) fun
 
 func (b *binder) has(r *reference) (operand, error) {
 	offset, result := b.offset(r.start), shape{kinds: bools}
-	from, err := b.origin(r)
+	from, err := b.origin(r, true)
 	if err != nil {
 		return operand{}, err
 	} else if from != nil && len(r.Steps) == 0 && r.Type == "" {
-		return operand{shape: result, eval: func(f *frame) core.Value {
-			v := from.eval(f)
-			if c := causeOf(v); c != 0 && c != noKey && c != noIndex {
-				return v
-			}
-			return core.BoolValue(v.Kind() != kindFault && !nulls.has(v.Kind()))
-		}}, nil
+		return unary(offset, func(v core.Value) core.Value { return core.BoolValue(!nulls.has(v.Kind())) }, *from, result), nil
 	}
 	p, err := b.locate(r, access.Presence)
 	if err != nil {

@@ -3,6 +3,7 @@ package filter
 import (
 	"encoding/binary"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/skimwire/skimwire/internal/core"
@@ -90,11 +91,30 @@ func toTimestamp(v core.Value) core.Value {
 	case core.Int, core.Uint:
 		return checked(checkedTimestamp(v.Int(), 0), toInt(v).Kind() != kindFault)
 	case core.String:
-		var t time.Time
-		err := t.UnmarshalText(v.Bytes())
-		return parsed(checkedTimestamp(t.Unix(), int64(t.Nanosecond())), err, badTimestamp)
+		return parseTimestamp(v.Bytes())
 	}
 	return otherwise(v, v, absent)
+}
+
+// parseTimestamp reads RFC 3339. It applies the offset itself, because package
+// time would allocate a zone for it.
+func parseTimestamp(text []byte) core.Value {
+	var buf [len(time.RFC3339Nano)]byte
+	var offset int64
+	if n := len(text) - len("+00:00"); n > 0 && (text[n] == '+' || text[n] == '-') && text[n+3] == ':' {
+		hours, err1 := strconv.ParseUint(string(text[n+1:n+3]), 10, 8)
+		minutes, err2 := strconv.ParseUint(string(text[n+4:]), 10, 8)
+		if err1 != nil || err2 != nil || hours > 23 || minutes > 59 {
+			return fault(badTimestamp)
+		}
+		if offset = int64(3600*hours + 60*minutes); text[n] == '-' {
+			offset = -offset
+		}
+		text = append(append(buf[:0], text[:n]...), 'Z')
+	}
+	var t time.Time
+	err := t.UnmarshalText(text)
+	return parsed(checkedTimestamp(t.Unix()-offset, int64(t.Nanosecond())), err, badTimestamp)
 }
 
 func toDuration(v core.Value) core.Value {

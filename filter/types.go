@@ -96,10 +96,12 @@ func (s shape) members() *shape {
 // either returns the shape of a value that has one shape or the other.
 func either(a, b *shape) *shape {
 	switch {
-	case a == b || b == nil || b.kinds == 0:
+	case a == b || b == nil:
 		return a
 	case a == nil || a.kinds == 0:
 		return b
+	case b.kinds == 0:
+		return a
 	}
 	s := &shape{kinds: a.kinds | b.kinds, key: either(a.key, b.key), elem: either(a.elem, b.elem)}
 	if sameType(a.typ, b.typ) {
