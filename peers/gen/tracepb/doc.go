@@ -1,0 +1,4 @@
+// Package tracepb is a trace export as protobuf-go and vtprotobuf generate it.
+package tracepb
+
+//go:generate go run ../../internal/protoc -package github.com/skimwire/skimwire/peers/gen/tracepb -plugin go -plugin go-vtproto:features=unmarshal_unsafe+pool,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Export,pool=github.com/skimwire/skimwire/peers/gen/tracepb.ResourceSpans,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Resource,pool=github.com/skimwire/skimwire/peers/gen/tracepb.ScopeSpans,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Scope,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Span,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Status,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Attribute,pool=github.com/skimwire/skimwire/peers/gen/tracepb.Value trace.proto
