@@ -103,8 +103,8 @@ func (g *generator) step(t term, depth int) term {
 		return term{strings.TrimPrefix(t.text+"."+f.Name, "."), f.Type}
 	case t.typ.Kind == schema.List && g.IntN(4) > 0:
 		return term{t.text + pick(g, "[0]", "[0]", "[1]", "[ 2 ]"), t.typ.Elem}
-	case t.typ.Kind == schema.List: // a negative literal would count from the end
-		return term{t.text + "[0 + " + g.expr("int", depth-2) + "]", t.typ.Elem}
+	case t.typ.Kind == schema.List: // small, since cel-go cuts an index to 32 bits on 32-bit machines
+		return term{t.text + "[" + g.expr("int", depth-2) + " % 5]", t.typ.Elem}
 	case t.typ.Key.Kind == schema.String && g.IntN(3) == 0:
 		return term{t.text + ".a", t.typ.Elem}
 	case t.typ.Key.Kind == schema.Int32: // a literal key must fit
