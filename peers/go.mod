@@ -90,5 +90,6 @@ replace github.com/skimwire/skimwire => ../
 
 tool (
 	github.com/planetscale/vtprotobuf/cmd/protoc-gen-go-vtproto
+	github.com/tinylib/msgp
 	google.golang.org/protobuf/cmd/protoc-gen-go
 )

@@ -12,9 +12,11 @@ import (
 
 	"github.com/skimwire/skimwire"
 	"github.com/skimwire/skimwire/format/fixed"
+	"github.com/skimwire/skimwire/format/flatbuffers"
 	"github.com/skimwire/skimwire/format/json"
 	"github.com/skimwire/skimwire/format/msgpack"
 	"github.com/skimwire/skimwire/format/protobuf"
+	"github.com/skimwire/skimwire/format/y3"
 	"github.com/skimwire/skimwire/internal/formattest"
 	"github.com/skimwire/skimwire/internal/testenv"
 	"github.com/skimwire/skimwire/schema"
@@ -83,7 +85,7 @@ func TestTraces(t *testing.T) {
 		if got := recorded(row.Value(0)); !reflect.DeepEqual(got, f.Fields) {
 			t.Errorf("frame %d, %s:\n got %v\nwant %v", i, f.Name, got, f.Fields)
 		}
-		for _, via := range []skimwire.Format{fixed.Format, json.Format, msgpack.Format, protobuf.Format} {
+		for _, via := range []skimwire.Format{fixed.Format, json.Format, msgpack.Format, protobuf.Format, flatbuffers.Format, y3.PVar} {
 			out, err := convert(fixed.Format, via, m, body)
 			if err == nil {
 				out, err = convert(via, fixed.Format, m, out)

@@ -2,6 +2,7 @@ package msgpack
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/skimwire/skimwire/internal/core"
@@ -23,8 +24,12 @@ type field struct {
 	sub        *table // for its messages
 	unique     bool   // its maps may not repeat a key
 	deferred   bool
+	dropNames  bool
 	improvised bool // its type is the user's guess, so any element may be nil
 }
+
+// drops reports whether err is about a value that is to be left out.
+func (f *field) drops(err error) bool { return f.dropNames && errors.Is(err, errEnumName) }
 
 func compile(sel *core.Selection, done map[*core.Selection]*table) *table {
 	if t := done[sel]; t != nil {
@@ -33,7 +38,7 @@ func compile(sel *core.Selection, done map[*core.Selection]*table) *table {
 	t := &table{sel: sel, fields: make([]field, len(sel.Wants)), byKey: keys(sel.Message), timestamp: isTimestamp(sel.Message)}
 	done[sel] = t
 	for i, w := range sel.Wants {
-		t.fields[i] = field{unique: sel.Unique, deferred: w.Defer, improvised: core.Improvised(sel.Message)}
+		t.fields[i] = field{unique: sel.Unique, deferred: w.Defer, dropNames: sel.DropNames, improvised: core.Improvised(sel.Message)}
 		if w.Sub != nil {
 			t.fields[i].sub = compile(w.Sub, done)
 		}
@@ -185,11 +190,12 @@ func (d *decoder) message(t *table, start, count, depth int, last bool) (core.Va
 				return core.Value{}, core.UnknownField(at, key.text())
 			}
 		case !d.skipNil():
-			v, err := d.value(w.Type, &t.fields[w.Index], depth, last && rec.Done())
-			if err != nil {
+			f := &t.fields[w.Index]
+			if v, err := d.value(w.Type, f, depth, last && rec.Done()); err == nil {
+				rec.Add(w, v)
+			} else if !f.drops(err) {
 				return core.Value{}, wire.InField(err, w.Name)
 			}
-			rec.Add(w, v)
 		case t.sel.Splice && t.fields[w.Index].improvised: // with no schema, nil is data
 			rec.Add(w, core.Value{})
 		}
@@ -238,11 +244,11 @@ func (d *decoder) list(elem *schema.Type, f *field, count, depth int) (core.Valu
 	// claim all the bytes that are left.
 	mark := len(d.Stack)
 	for i := range count {
-		v, err := d.element(elem, f, depth)
-		if err != nil {
+		if v, err := d.element(elem, f, depth); err == nil {
+			d.Push(v)
+		} else if !f.drops(err) {
 			return core.Value{}, wire.InElement(err, i)
 		}
-		d.Push(v)
 	}
 	return d.Pop(core.List, mark), nil
 }
@@ -256,11 +262,11 @@ func (d *decoder) entries(t *schema.Type, f *field, count, depth int) (core.Valu
 		if err != nil {
 			return core.Value{}, err
 		}
-		v, err := d.element(cmp.Or(t.Elem, t), f, depth)
-		if err != nil {
+		if v, err := d.element(cmp.Or(t.Elem, t), f, depth); err == nil {
+			d.Stack, d.Ints = append(d.Stack, key, v), append(d.Ints, at)
+		} else if !f.drops(err) {
 			return core.Value{}, d.inEntry(err, t, at)
 		}
-		d.Stack, d.Ints = append(d.Stack, key, v), append(d.Ints, at)
 	}
 	if f.unique && count > 1 {
 		if i := d.repeated(d.Stack[mark:]); i >= 0 {

@@ -1,6 +1,7 @@
 package msgpack
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -72,6 +73,8 @@ func (tok *token) mismatch(t *schema.Type, offset int) error {
 	return wire.Mismatch(offset, fmt.Errorf("found %s, where %s belongs", tok.wireName(), want))
 }
 
+var errEnumName = errors.New("no value")
+
 func enumByName(e *schema.Enum, name []byte, offset int) (core.Value, error) {
 	for _, v := range e.Values {
 		if v.Name == string(name) {
@@ -83,7 +86,7 @@ func enumByName(e *schema.Enum, name []byte, offset int) (core.Value, error) {
 		names = append(names, v.Name)
 	}
 	shown := string(name[:min(len(name), 100)])
-	return core.Value{}, wire.Mismatch(offset, fmt.Errorf("%s has no value %q%s", e.FullName, shown, suggest.Hint(shown, names)))
+	return core.Value{}, wire.Mismatch(offset, fmt.Errorf("%s has %w %q%s", e.FullName, errEnumName, shown, suggest.Hint(shown, names)))
 }
 
 // plain returns tok, which is neither an array nor a map, as a Dynamic value.

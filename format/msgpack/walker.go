@@ -40,11 +40,20 @@ type stop struct {
 	text  bool // a valid string is its value
 }
 
+func newStop(key string, r core.Route) *stop {
+	t := r.Field.Type
+	return &stop{key: key, slot: r.Slot, typ: t, text: t.Kind == schema.String || t.Kind == schema.Dynamic}
+}
+
 func (format) NewWalker(root *schema.Message, routes []core.Route, lim wire.Limits) core.Walker {
-	if w := newWalker(root, routes, lim.MaxDepth); w != nil {
-		return w
+	w := newWalker(root, routes, lim.MaxDepth)
+	if w == nil {
+		return nil
 	}
-	return nil
+	if fc := newForecast(root, routes, w); fc != nil {
+		return fc
+	}
+	return w
 }
 
 func newWalker(m *schema.Message, routes []core.Route, depth int) *walker {
@@ -58,8 +67,8 @@ func newWalker(m *schema.Message, routes []core.Route, depth int) *walker {
 			continue
 		}
 		first := &w.byLength[min(len(key), fixStrMax+1)]
-		s := &stop{key: key, other: *first, route: 1 << i, slot: routes[i].Slot, typ: f.Type}
-		s.text = f.Type.Kind == schema.String || f.Type.Kind == schema.Dynamic
+		s := newStop(key, routes[i])
+		s.other, s.route = *first, 1<<i
 		if f.Type.Kind == schema.MessageKind {
 			if s.sub = newWalker(f.Type.Message, routes[i].Next, depth-1); s.sub == nil {
 				return nil
@@ -124,10 +133,8 @@ func (w *walker) walk(slots []core.Value, b []byte, pos uint, last bool) (filled
 		if s == nil || left&s.route == 0 {
 			if short {
 				pos += 1 + size
-			} else if n := mpwire.ConsumeValues(b[pos:], 1, w.depth); n >= 0 {
-				pos += uint(n)
 			} else {
-				return 0, gaveUp
+				pos = skip(b, pos, 1, w.depth)
 			}
 			continue
 		}
@@ -157,11 +164,7 @@ func (w *walker) walk(slots []core.Value, b []byte, pos uint, last bool) (filled
 		if last {
 			return filled, stopped
 		}
-		n := mpwire.ConsumeValues(b[pos:], 2*int(count-1), w.depth)
-		if n < 0 {
-			return 0, gaveUp
-		}
-		return filled, pos + uint(n)
+		return filled, skip(b, pos, 2*int(count-1), w.depth)
 	}
 	return filled, pos
 }
@@ -177,4 +180,12 @@ func (s *stop) store(slots []core.Value, b []byte, pos uint) uint {
 		return gaveUp
 	}
 	return uint(end)
+}
+
+// skip returns where the count values at b[pos:] end.
+func skip(b []byte, pos uint, count, depth int) uint {
+	if n := mpwire.ConsumeValues(b[pos:], count, depth); n >= 0 {
+		return pos + uint(n)
+	}
+	return gaveUp
 }
