@@ -54,6 +54,7 @@ type pick struct {
 // values, except for numbers and bools.
 type Row struct {
 	plan    *Plan
+	walks   *Plan // the plan, if its walker is all there is to Pick
 	slots   []core.Value
 	columns []Column
 	frames  []frame // one for each level
@@ -92,7 +93,7 @@ var (
 // Pick fills row with the values in msg. Strings and bytes are borrowed from
 // msg. After an error the row's values mean nothing.
 func (p *Plan) Pick(row *Row, msg []byte) error {
-	if row.plan == p && p.walker != nil && len(msg) <= p.maxSize {
+	if row.walks == p && len(msg) <= p.maxSize {
 		if filled, ok := p.walker.Walk(row.slots, msg); ok {
 			if filled != p.all {
 				p.levels[0].fillMissing(row.slots, filled)
@@ -100,6 +101,10 @@ func (p *Plan) Pick(row *Row, msg []byte) error {
 			return nil
 		}
 	}
+	return p.pick(row, msg)
+}
+
+func (p *Plan) pick(row *Row, msg []byte) error {
 	if p.test != nil && len(p.levels) == 1 {
 		return errNeedMatch
 	}
@@ -123,7 +128,10 @@ func (p *Plan) Match(row *Row, msg []byte) (bool, error) {
 }
 
 func (p *Plan) bind(row *Row) {
-	row.plan, row.columns = p, p.columns
+	row.plan, row.walks, row.columns = p, nil, p.columns
+	if p.walker != nil {
+		row.walks = p
+	}
 	row.slots = append(row.slots[:0], make([]core.Value, p.slots)...)
 	row.frames = slices.Grow(row.frames[:0], len(p.levels))[:len(p.levels)]
 }

@@ -46,32 +46,11 @@ func (v Value) IsNull() bool { return v.v.IsNull() }
 func (v Value) Bool() bool { return v.v.Kind() == core.Bool && v.v.Bits() != 0 }
 
 // Int returns a signed integer or an enum's number. It converts other numbers
-// as Go does.
-func (v Value) Int() int64 {
-	if v.v.Kind() == core.Int {
-		return v.v.Int()
-	}
-	return int64(integer(v.v))
-}
+// as Go does, and a bool to 0 or 1.
+func (v Value) Int() int64 { return int64(v.v.ToUint()) }
 
-// Uint returns an unsigned integer. It converts other numbers as Go does.
-func (v Value) Uint() uint64 {
-	if v.v.Kind() == core.Uint {
-		return v.v.Bits()
-	}
-	return integer(v.v)
-}
-
-func integer(v core.Value) uint64 {
-	if v.Kind() == core.Int || v.Kind() == core.Uint {
-		return v.Bits()
-	}
-	f := v.ToFloat()
-	if f >= 1<<63 {
-		return uint64(f)
-	}
-	return uint64(int64(f))
-}
+// Uint returns an unsigned integer. It converts as [Value.Int] does.
+func (v Value) Uint() uint64 { return v.v.ToUint() }
 
 // Float returns a float. It converts other numbers as Go does.
 func (v Value) Float() float64 { return v.v.ToFloat() }

@@ -20,14 +20,19 @@ type stop struct {
 	tag    byte
 	scalar scalar
 	slot   int
+	bit    uint64 // of the slot
 	sub    *walker
 }
 
 func (f format) NewWalker(_ *schema.Message, routes []core.Route, lim wire.Limits) core.Walker {
-	if w := f.newWalker(routes, lim.MaxDepth); w != nil {
-		return w
+	w := f.newWalker(routes, lim.MaxDepth)
+	switch {
+	case w == nil:
+		return nil
+	case len(routes) == 1 && routes[0].Next == nil:
+		return &keyWalker{*w.stops[routes[0].Field.Number], w.ids, w}
 	}
-	return nil
+	return w
 }
 
 func (f format) newWalker(routes []core.Route, depth int) *walker {
@@ -37,7 +42,7 @@ func (f format) newWalker(routes []core.Route, depth int) *walker {
 	w := new(walker)
 	for _, r := range routes {
 		t, id := r.Field.Type, r.Field.Number
-		s := &stop{tag: byte(y3layout.Flags(t)) | byte(id), scalar: scalarOf(f.dialect, t), slot: r.Slot}
+		s := &stop{tag: byte(y3layout.Flags(t)) | byte(id), scalar: scalarOf(f.dialect, t), slot: r.Slot, bit: r.Slots()}
 		if r.Next != nil {
 			if s.sub = f.newWalker(r.Next, depth-1); s.sub == nil {
 				return nil
@@ -60,8 +65,13 @@ func (w *walker) Walk(slots []core.Value, b []byte) (filled uint64, ok bool) {
 		} else {
 			pos = y3scan.Seek(b, pos, ids)
 		}
-		var value uint
-		if value, end = header(b, pos); end > uint(len(b)) {
+		value := pos + 2
+		if value <= uint(len(b)) && b[pos+1] < 0x40 {
+			end = value + uint(b[pos+1])
+		} else {
+			value, end = header(b, pos)
+		}
+		if end > uint(len(b)) {
 			return filled, pos == uint(len(b))
 		}
 		tag := b[pos]
@@ -77,7 +87,7 @@ func (w *walker) Walk(slots []core.Value, b []byte) (filled uint64, ok bool) {
 		if s.sub != nil {
 			more, ok = s.sub.Walk(slots, b[pos:end])
 		} else {
-			more = 1 << (s.slot & 63)
+			more = s.bit
 			slots[s.slot], ok = s.scalar.parse(b[value:end])
 		}
 		if filled |= more; !ok {
@@ -93,10 +103,6 @@ func header(b []byte, pos uint) (value, end uint) {
 	if pos+1 < uint(len(b)) && b[pos+1] < 0x40 {
 		return pos + 2, pos + 2 + uint(b[pos+1])
 	}
-	return longHeader(b, pos)
-}
-
-func longHeader(b []byte, pos uint) (value, end uint) {
 	if pos+2 < uint(len(b)) && b[pos+1]&0xc0 == 0x80 && b[pos+2] < 0x80 {
 		return pos + 3, pos + 3 + uint(b[pos+1]&0x3f)<<7 + uint(b[pos+2])
 	}

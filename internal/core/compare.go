@@ -56,6 +56,24 @@ func CompareNumbers(a, b Value) (order int, ok bool) {
 	return cmp.Compare(a.n, b.n), true
 }
 
+// ToUint returns the bits of a bool, or of a number of any kind as an integer,
+// and else 0. It is small enough to inline.
+func (v Value) ToUint() uint64 {
+	if Kind(v.meta) > Uint {
+		return truncate(v)
+	}
+	return v.n
+}
+
+//go:noinline
+func truncate(v Value) uint64 {
+	f := v.ToFloat()
+	if f >= 1<<63 {
+		return uint64(f)
+	}
+	return uint64(int64(f))
+}
+
 // ToFloat returns the float64 nearest to a number of any kind, and else 0.
 func (v Value) ToFloat() float64 {
 	switch v.Kind() {

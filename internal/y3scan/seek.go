@@ -8,15 +8,14 @@ package y3scan
 //
 // Its time is that of one dependent load for each packet.
 func Seek(b []byte, pos uint, ids uint64) uint {
-	// Following the length's offset, not the tag's, keeps an addition out of the chain.
-	for pos++; pos < uint(len(b)); {
-		length := uint(b[pos])
-		if ids&(1<<(b[pos-1]&63)) != 0 || length >= 64 {
+	for end := uint(len(b)); pos+1 < end && pos < end; { // the second test spares a bounds check
+		length := uint(b[pos+1])
+		if ids&(1<<(b[pos]&63)) != 0 || length >= 64 {
 			break
 		}
-		pos = pos + 2 + length
+		pos += 2 + length
 	}
-	return pos - 1
+	return pos
 }
 
 // Dense reports whether [SeekVector] is likely to beat [Seek] on b[pos:]: there
