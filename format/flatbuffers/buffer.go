@@ -17,6 +17,7 @@ var (
 	errZeroOffset = errors.New("offset points to itself")
 	errVTable     = errors.New("table has no well-formed vtable inside the buffer")
 	errTerminator = errors.New("string does not end in a zero byte")
+	errNoValue    = errors.New("union has a type, but no value")
 	errExpansion  = fmt.Errorf("shared offsets make the buffer's contents %w on expansion", wire.ErrTooLarge)
 )
 
@@ -218,6 +219,16 @@ func (b *buffer) tags(f *fblayout.Field, pos int, v fbwire.VTable) (tags []byte,
 	return b.msg[at+4 : at+4+n], at + 4, nil
 }
 
+// noTags checks that f, a union or a vector of them whose value the table at
+// pos lacks, has no type either.
+func (b *buffer) noTags(f *fblayout.Field, pos int, v fbwire.VTable) error {
+	tags, at, err := b.tags(f, pos, v)
+	if tags != nil && (f.Layout.Form == fblayout.Vector || tags[0] != 0) {
+		return b.malformed(at, errNoValue)
+	}
+	return err
+}
+
 // unions returns the position of the vector of unions that the offset at pos
 // points to, which must have an element for each of the tags.
 func (b *buffer) unions(pos int, tags []byte) (int, error) {
@@ -226,8 +237,8 @@ func (b *buffer) unions(pos int, tags []byte) (int, error) {
 		return 0, err
 	}
 	n, err := b.vector(pos, 4)
-	if err == nil && n != len(tags) {
-		err = b.malformed(pos, fmt.Errorf("vector has %d unions, but types for %d", n, len(tags)))
+	if err == nil && (tags == nil || n != len(tags)) {
+		err = b.malformed(pos, fmt.Errorf("vector of %d unions lacks a vector of as many types", n))
 	}
 	return pos, err
 }

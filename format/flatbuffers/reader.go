@@ -153,10 +153,12 @@ func (d *decoder) table(r *record, pos, depth int) (core.Value, error) {
 	rec.Open(d.Tree, &r.sel)
 	for i := range r.reads {
 		f := &r.reads[i]
-		if vt.Offset(f.Slot) == 0 {
-			continue
+		var v core.Value
+		if vt.Offset(f.Slot) != 0 {
+			v, err = d.field(f, pos, vt, depth-1)
+		} else if f.TagSize > 0 && d.verify {
+			err = d.noTags(f.Field, pos, vt)
 		}
-		v, err := d.field(f, pos, vt, depth-1)
 		if err != nil {
 			return core.Value{}, wire.InField(err, f.Name)
 		}
@@ -223,8 +225,8 @@ func (d *decoder) field(f *read, pos int, vt fbwire.VTable, depth int) (core.Val
 		return core.Value{}, err
 	}
 	if t.Form == fblayout.Union {
-		if len(tags) == 0 || tags[0] == 0 {
-			return core.Value{}, nil
+		if _, err := d.follow(at); err != nil || len(tags) == 0 || tags[0] == 0 {
+			return core.Value{}, err
 		}
 		return d.union(f.sub, tagsAt, at, depth)
 	}

@@ -1,0 +1,4 @@
+// Package docsfb is the example document as flatc generates it.
+package docsfb
+
+//go:generate flatc --go --gen-onefile --gen-object-api --go-namespace docsfb ../../../examples/documents/docs.fbs
