@@ -37,7 +37,11 @@ func (env *Env) visit(p *core.Value, steps []Step, e *edit) error {
 	s := &steps[0]
 	create := e.value != nil && !slices.ContainsFunc(steps, func(s Step) bool { return s.Op != Field && s.Op != Key })
 	if p.Kind() == core.Null && create {
-		*p = replace(*p, core.Container(core.Map, nil))
+		kind := core.Map
+		if s.Op == Field {
+			kind = core.Message
+		}
+		*p = replace(*p, core.Container(kind, nil))
 	}
 	if *p = p.With(core.Touched); e.survives() {
 		*p = p.With(core.OnPath)
