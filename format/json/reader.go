@@ -222,6 +222,9 @@ func (d *decoder) member(t *table, f *field, rec *core.Record, tags, at, i, dept
 		}
 		return end, wire.InField(err, w.Name)
 	case d.isNull(i) && !f.holdsNull:
+		if t.sel.Splice && core.Improvised(t.sel.Message) { // with no schema, a rewrite must not lose it
+			rec.Add(w, core.Value{})
+		}
 		return i + len("null"), nil
 	case t.tagged && isUnion(w.Type):
 		v, end, err = d.union(f, tags, i, depth)
@@ -241,9 +244,8 @@ func (d *decoder) member(t *table, f *field, rec *core.Record, tags, at, i, dept
 	return end, nil
 }
 
-// dropped reports whether v stands for something that the schema does not
-// name, and that is to be left out.
-func (t *table) dropped(v core.Value) bool { return v.Kind() == core.Null && t.form != formDynamic }
+// dropped reports whether v stands for an enum's unknown name, which is left out.
+func (t *table) dropped(v core.Value) bool { return v.Kind() == core.Null && t.enum != nil }
 
 // unknown passes over the value at i of a member that is no field of t.
 func (d *decoder) unknown(t *table, rec *core.Record, key []byte, at, i, depth int) (int, error) {
@@ -266,7 +268,7 @@ var errNullElement = errors.New("a list or a map cannot hold null")
 func (d *decoder) element(t *table, i, depth int) (core.Value, int, error) {
 	if d.isNull(i) && !t.holdsNull {
 		if m := t.sel.Message; m != nil && core.Improvised(m) {
-			return core.Zero(t.typ).With(core.Absent | core.Unset), i + len("null"), nil
+			return core.Value{}, i + len("null"), nil
 		}
 		return core.Value{}, i, wire.Mismatch(i, errNullElement)
 	}

@@ -150,6 +150,19 @@ func TestSplice(t *testing.T) {
 	}
 }
 
+func TestEditsKeepNulls(t *testing.T) {
+	const in = `{"a":null,"l":[null],"z":null}`
+	for want, opts := range map[string]skimwire.ConvertOptions{
+		in:                                  {Drop: []string{"a.b", "l[].x"}},
+		`{"a":{"b":1},"l":[null],"z":null}`: {Set: []string{"a.b=1"}},
+		`{"l":[null],"z":null}`:             {Drop: []string{"a"}},
+	} {
+		if got, err := formattest.Must(opts.NewConverter(json.Format, json.Format, nil)).Append(nil, []byte(in)); string(got) != want {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+	}
+}
+
 func TestDropUnknown(t *testing.T) {
 	drop := skimwire.ConvertOptions{DropUnknown: true}
 	conv := formattest.Must(drop.NewConverter(json.Format, json.Format, formattest.Sink(t)))

@@ -67,7 +67,7 @@ func ConsumeKey(b []byte, i int) (body []byte, escaped bool, next int, err error
 // Check checks the whole of the value at b[i], in which objects and arrays may
 // nest to the given depth, and returns its end. Keys may repeat.
 func Check(b []byte, i, depth int) (end int, err error) {
-	word := ""
+	var word string
 	switch Peek(b, i) {
 	case '"':
 		_, _, end, err = ConsumeString(b, i)
