@@ -62,6 +62,7 @@ func (o Options) Compile(f Format, m *schema.Message, paths ...string) (*Plan, e
 		if p.test, err = o.Where.Bind(scope{c}); err != nil {
 			return nil, err
 		}
+		c.postponePayloads()
 	}
 	if err := c.finish(); err != nil {
 		return nil, err
@@ -76,6 +77,7 @@ type compiler struct {
 	root   *schema.Message
 	plan   Plan
 	bound  map[string]pick  // by path, for a condition to share
+	tested []int            // the slots that the condition reads
 	inside []*access.Access // a condition's paths into values that are read whole
 }
 
@@ -167,17 +169,35 @@ func (c *compiler) bindAt(l *level, path *fieldpath.Path, goal access.Goal) (pic
 	if err != nil {
 		return pick{}, err
 	}
-	p := pick{Access: a, slot: c.plan.slots, whole: goal != access.Presence}
+	p := pick{Access: a, steps: a.Steps, slot: c.plan.slots, whole: goal != access.Presence}
 	c.plan.slots++
 	if goal == access.Value || goal == access.Presence && a.Leaf.Leaf().Message == nil { // the slot holds it all
 		c.bound[path.Text] = p
 	}
-	stored := p
 	if goal == access.Elements { // the slot holds the list itself
-		stored.Access = &access.Access{Steps: a.Steps[:len(a.Steps)-1]}
+		p.steps = a.Steps[:len(a.Steps)-1]
 	}
-	l.picks = append(l.picks, stored)
+	l.picks = append(l.picks, p)
 	return p, nil
+}
+
+// postponePayloads has columns open their envelopes only in rows that meet the
+// condition, which may be what says that the payload is of that type.
+func (c *compiler) postponePayloads() {
+	plan := &c.plan
+	for _, l := range slices.Concat(plan.levels, plan.passes) {
+		for i := range l.picks {
+			p := &l.picks[i]
+			if p.slot >= len(plan.columns) || slices.Contains(c.tested, p.slot) ||
+				!slices.ContainsFunc(p.Steps, func(s access.Step) bool { return s.Op == access.Cast }) {
+				continue
+			}
+			n := slices.IndexFunc(p.Steps, func(s access.Step) bool { return s.Op == access.Cast || s.Op == access.Every })
+			plan.late = append(plan.late, latePick{from: plan.slots, to: p.slot, before: p.Steps[:n], steps: p.Steps[n:]})
+			p.slot, p.steps = plan.slots, p.Steps[:n]
+			plan.slots++
+		}
+	}
 }
 
 // finish builds the selections, now that any improvised types are complete,
@@ -260,7 +280,7 @@ func (l *level) deferList(sel *core.Selection) bool {
 // takesAll reports whether the level needs its whole value.
 func (l *level) takesAll() bool {
 	return l.typ.Kind == schema.Dynamic || access.IsEntry(l.typ) ||
-		slices.ContainsFunc(l.picks, func(p pick) bool { return len(p.Steps) == 0 })
+		slices.ContainsFunc(l.picks, func(p pick) bool { return len(p.steps) == 0 })
 }
 
 // findWalker gives l a walker, if all its paths are routes and the format has one.
@@ -269,11 +289,11 @@ func (l *level) findWalker(f Format, lim wire.Limits) {
 	var all uint64
 	for i := range l.picks {
 		p := &l.picks[i]
-		if p.slot >= 64 || !addRoute(&routes, p.Steps, p.slot) {
+		if p.slot >= 64 || !addRoute(&routes, p.steps, p.slot) {
 			return
 		}
 		all |= 1 << p.slot
-		p.missing = core.Missing(p.Steps[len(p.Steps)-1].Field)
+		p.missing = core.Missing(p.steps[len(p.steps)-1].Field)
 	}
 	l.walker, l.all = f.NewWalker(l.typ.Message, routes, lim), all
 }
@@ -306,6 +326,7 @@ func (s scope) Pick(path *fieldpath.Path, goal access.Goal) (int, *access.Access
 			return 0, nil, err
 		}
 	}
+	s.tested = append(s.tested, p.slot)
 	return p.slot, p.Access, nil
 }
 

@@ -22,6 +22,7 @@ type Plan struct {
 	levels  []*level // the message, and the element of each list on the way to Each's
 	passes  []*level // further readings of the message, for paths that disagree on a type
 	test    access.Test
+	late    []latePick
 	stream  streamer // for messages that are too large to hold; may be nil
 }
 
@@ -44,9 +45,16 @@ type level struct {
 
 type pick struct {
 	*access.Access
+	steps   []access.Step // as many of the access's as lead to what the slot holds
 	slot    int
 	whole   bool
 	missing core.Value // if the walker does not find it
+}
+
+// A latePick finishes a column once its row has met the condition.
+type latePick struct {
+	from, to      int // slots
+	before, steps []access.Step
 }
 
 // A Row holds the values picked from one message. The zero Row is ready for
@@ -124,7 +132,19 @@ func (p *Plan) Match(row *Row, msg []byte) (bool, error) {
 	if p.test == nil {
 		return true, nil
 	}
-	return p.test(&row.frames[0].Env, row.slots)
+	return p.accept(&row.frames[0].Env, row.slots)
+}
+
+// accept reports whether a row meets the condition, and if so finishes it.
+func (p *Plan) accept(env *access.Env, slots []core.Value) (ok bool, err error) {
+	ok, err = p.test(env, slots)
+	for i := 0; ok && i < len(p.late); i++ {
+		l := &p.late[i]
+		if slots[l.to], err = env.Eval(slots[l.from], l.steps); err != nil {
+			return false, access.Within(err, l.before)
+		}
+	}
+	return ok, err
 }
 
 func (p *Plan) bind(row *Row) {
@@ -179,7 +199,7 @@ func (l *level) read(env *access.Env, slots []core.Value, msg []byte) (core.Valu
 // eval fills the level's slots from a tree.
 func (l *level) eval(env *access.Env, slots []core.Value, v core.Value) (err error) {
 	for i := range l.picks {
-		if slots[l.picks[i].slot], err = env.Eval(v, l.picks[i].Steps); err != nil {
+		if slots[l.picks[i].slot], err = env.Eval(v, l.picks[i].steps); err != nil {
 			return err
 		}
 	}

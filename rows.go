@@ -29,7 +29,7 @@ func (p *Plan) descend(row *Row, depth int, v core.Value, yield func(*Row, error
 	outer, l := &row.frames[depth].Env, p.levels[depth]
 	if depth == len(p.levels)-1 {
 		if p.test != nil {
-			if ok, err := p.test(outer, row.slots); !ok {
+			if ok, err := p.accept(outer, row.slots); !ok {
 				return err == nil || yield(row, p.locate(row, depth, err))
 			}
 		}
