@@ -314,7 +314,9 @@ func walkerCheck(m *schema.Message, paths ...string) func(*testing.T, []byte) {
 	// Naming a path twice keeps the walker out.
 	read := formattest.Must(skimwire.Compile(msgpack.Format, m, append(paths, paths[0])...))
 	var a, b skimwire.Row
-	text := func(v skimwire.Value) string { return fmt.Sprint(v.IsNull(), v.Kind(), v.Len(), v.Uint(), v.Bytes()) }
+	text := func(v skimwire.Value) string {
+		return fmt.Sprint(v.IsNull(), v.Kind(), v.Len(), v.Uint(), string(v.Bytes()))
+	}
 	return func(t *testing.T, msg []byte) {
 		errA, errB := walk.Pick(&a, msg), read.Pick(&b, msg)
 		if fmt.Sprint(errA) != fmt.Sprint(errB) {

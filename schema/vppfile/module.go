@@ -59,7 +59,7 @@ var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 // checkName returns an error unless name, which is at n, is an identifier.
 func checkName(n *node, name string) error {
 	if !identifier.MatchString(name) {
-		return n.errorf("%q is not a name", name)
+		return n.errorf("%q is not a name, which has only ASCII letters, digits and underscores", name)
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (m *module) field(n *node, earlier map[string]*schema.Field) (*schema.Field
 				name, rest[1].text, hint(rest[1].text, slices.Collect(maps.Keys(earlier))))
 		}
 	}
-	if def := trailer(n).get("default"); def.kind != missing {
+	if def := trailer(n).get("default"); def.kind != missing && def.kind != null {
 		var ok bool
 		if f.Default, ok = defaultOf(f.Type, def); !ok {
 			return nil, def.errorf("field %s: the default %q is not of type %v", name, def.text, f.Type)

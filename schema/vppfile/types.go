@@ -135,7 +135,7 @@ func arrayOf(elem *schema.Type, length *node) (*schema.Type, error) {
 	n, err := strconv.ParseUint(length.text, 10, 31)
 	switch {
 	case err != nil || length.kind != number:
-		return nil, length.errorf("a length must be a whole number, under 2 GiB")
+		return nil, length.errorf("a length must be a whole number under 2 GiB, with no quotes or decimal point")
 	case elem.Alias == "" && elem.Kind == schema.String:
 		return &schema.Type{Kind: schema.String, Len: int(n)}, nil
 	case elem.Alias == "" && elem.Kind == schema.Uint8:
