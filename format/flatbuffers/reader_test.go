@@ -14,6 +14,7 @@ import (
 	"github.com/skimwire/skimwire/format/json"
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/internal/formattest"
+	"github.com/skimwire/skimwire/internal/testenv"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/fbwire"
@@ -124,7 +125,8 @@ func chain(levels, width int, text string) []byte {
 	b = fbwire.AppendVTable(b, "\x06\x00\x08\x00\x04\x00")
 	b = fbwire.AppendVTable(b, "\x08\x00\x08\x00\x00\x00\x04\x00")
 	for level, refs, n := 0, 0, 1; ; level++ {
-		vtable, pos := inner, 0
+		var pos int
+		vtable := inner
 		if level == levels {
 			vtable = last
 		}
@@ -199,6 +201,28 @@ func TestEveryRoute(t *testing.T) {
 			if got, want := formattest.Text(lazy.Value(0)), formattest.Text(strict.Value(0)); got != want {
 				t.Fatalf("seed %d: %s is %s, want %s", seed, path, got, want)
 			}
+		}
+	}
+}
+
+func TestEveryByteOfAStringIsChecked(t *testing.T) {
+	m := parse(t, `table T { kids:[T]; text:string; } root_type T;`)
+	plan := must(skimwire.Compile(flatbuffers.Format, m, "text"))
+	guard := testenv.Guard(t, 100)
+	var row skimwire.Row
+	for n := range 40 {
+		msg := chain(0, 0, strings.Repeat("x", n))
+		start := len(msg) - 4 - n&^3
+		msg = guard(msg[:start+n+1]) // the terminator is the last readable byte
+		for i := range n + 1 {
+			if err := plan.Pick(&row, msg); err != nil || len(row.Value(0).Bytes()) != n {
+				t.Fatalf("%d bytes: got %q, %v", n, row.Value(0), err)
+			}
+			msg[start+i] ^= 0x80
+			if plan.Pick(&row, msg) == nil {
+				t.Fatalf("byte %d of %d is not checked", i, n)
+			}
+			msg[start+i] ^= 0x80
 		}
 	}
 }

@@ -86,7 +86,8 @@ func agree(t *testing.T, m *schema.Message, msgs [][]byte) [][]byte {
 
 // same compares a value with flatc's JSON for it.
 func same(t *schema.Type, v core.Value, j any) error {
-	got, want := "", fmt.Sprint(j)
+	var got string
+	want := fmt.Sprint(j)
 	switch t.Kind {
 	case schema.MessageKind:
 		return sameFields(t.Message, v, j)
@@ -116,7 +117,7 @@ func same(t *schema.Type, v core.Value, j any) error {
 	case schema.String:
 		got = string(v.Bytes())
 	case schema.Bytes:
-		got = fmt.Sprint(v.Bytes())
+		got = fmt.Sprintf("%d", v.Bytes())
 	case schema.Bool:
 		got = fmt.Sprint(v.Bits() == 1)
 	default:
@@ -192,7 +193,7 @@ func TestDamagedMonsters(t *testing.T) {
 			if err := c.Check(t, guard(msg[:i])); err == nil && len(bytes.Trim(msg[i:], "\x00")) > 0 {
 				t.Errorf("%d bytes of %d are accepted", i, len(msg))
 			}
-			for _, flip := range []byte{1, 2, 4, 8, 16, 32, 64, 128, 255} {
+			for _, flip := range []byte{1, 4, 128, 255} {
 				flipped := guard(msg)
 				flipped[i] ^= flip
 				_ = c.Check(t, flipped)

@@ -1,9 +1,6 @@
 package fbwire
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 // Each Append function pads what it appends with zeros to a multiple of four
 // bytes, so only wider alignments cost a thought. Those count from an origin:
@@ -30,7 +27,7 @@ func AppendVTable[V ~string | ~[]byte](dst []byte, vtable V) []byte {
 // four bytes in, has the given alignment.
 func AppendTable(dst []byte, origin, ref, vtable, size, align int) (_ []byte, pos int) {
 	dst, pos = reserve(dst, origin-4, ref, size, align)
-	binary.LittleEndian.PutUint32(dst[pos:], uint32(pos-vtable))
+	put32(dst, pos, pos-vtable)
 	return dst, pos
 }
 
@@ -38,7 +35,7 @@ func AppendTable(dst []byte, origin, ref, vtable, size, align int) (_ []byte, po
 // alignment, and returns the position of the first.
 func AppendVector(dst []byte, origin, ref, n, size, align int) (_ []byte, first int) {
 	dst, pos := reserve(dst, origin-4, ref, 4+n*size, align)
-	binary.LittleEndian.PutUint32(dst[pos:], uint32(n))
+	put32(dst, pos, n)
 	return dst, pos + 4
 }
 
@@ -51,22 +48,53 @@ func AppendStruct(dst []byte, origin, ref, size, align int) (_ []byte, pos int) 
 // reserve appends size zeros at a multiple of align from origin, and points ref to them.
 func reserve(dst []byte, origin, ref, size, align int) (_ []byte, pos int) {
 	pos = len(dst) + (origin-len(dst))&(align-1)
-	dst = append(dst, make([]byte, pos-len(dst)+(size+3)&^3)...)
-	binary.LittleEndian.PutUint32(dst[ref:], uint32(pos-ref))
+	n := pos - len(dst) + (size+3)&^3
+	dst = extend(dst, n)
+	switch out := dst[len(dst)-n:]; { // a call to clear takes longer than a small table
+	case n > 32 || n < 8:
+		clear(out)
+	case n >= 16:
+		*(*[16]byte)(out), *(*[16]byte)(out[n-16:]) = [16]byte{}, [16]byte{}
+	default:
+		*(*[8]byte)(out), *(*[8]byte)(out[n-8:]) = [8]byte{}, [8]byte{}
+	}
+	put32(dst, ref, pos-ref)
 	return dst, pos
+}
+
+// extend returns dst with n more bytes, which may hold anything.
+func extend(dst []byte, n int) []byte {
+	if n > cap(dst)-len(dst) {
+		return append(dst, make([]byte, n)...)
+	}
+	return dst[:len(dst)+n]
 }
 
 // AppendString appends a string.
 func AppendString[S ~string | ~[]byte](dst []byte, ref int, s S) []byte {
-	pos, size := len(dst), 8+len(s)&^3
-	dst = slices.Grow(dst, size)[:pos+size]
-	binary.LittleEndian.PutUint32(dst[ref:], uint32(pos-ref))
-	out := dst[pos:]
-	binary.LittleEndian.PutUint32(out, uint32(len(s)))
-	binary.LittleEndian.PutUint32(out[size-4:], 0) // the terminator and the padding
-	copy(out[4:], s)
+	pos, n := len(dst), len(s)
+	dst = extend(dst, 8+n&^3)
+	put32(dst, ref, pos-ref)
+	put32(dst, pos, n)
+	put32(dst, len(dst)-4, 0) // the terminator and the padding
+
+	// Copies of a constant size need no call.
+	switch out := dst[pos+4 : pos+4+n]; {
+	case n > 16:
+		copy(out, s)
+	case n >= 8:
+		copy(out[:8], s[:8])
+		copy(out[n-8:][:8], s[n-8:][:8])
+	case n >= 4:
+		copy(out[:4], s[:4])
+		copy(out[n-4:][:4], s[n-4:][:4])
+	case n > 0:
+		out[0], out[n/2], out[n-1] = s[0], s[n/2], s[n-1]
+	}
 	return dst
 }
+
+func put32(dst []byte, pos, n int) { binary.LittleEndian.PutUint32(dst[pos:pos+4], uint32(n)) }
 
 // PutUint stores a little-endian number of 1, 2, 4 or 8 bytes at pos, in a
 // table, vector or struct that has been appended.

@@ -3,21 +3,21 @@ package fbwire
 import (
 	"bytes"
 	"math"
-	"strings"
 	"testing"
 )
 
 func TestAppendsAreAlignedAndClean(t *testing.T) {
+	const text = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN"
 	for origin := range 9 {
-		for n := range 10 {
+		for n := range 40 {
 			for align := 1; align <= 32; align *= 2 {
 				b := AppendHeader(bytes.Repeat([]byte{0xff}, 200)[:origin], "")
 				b, first := AppendVector(b, origin, origin, 2, 4, align)
-				b = AppendString(b, first, strings.Repeat("x", n))
+				b = AppendString(b, first, text[:n])
 				b, pos := AppendStruct(b, origin, first+4, n+1, align)
 				b, first, pos = b[origin:], first-origin, pos-origin
 				if first%align != 0 || pos%align != 0 || len(b)%4 != 0 || bytes.IndexByte(b, 0xff) >= 0 ||
-					VectorLen(b, Follow(b, 0), 4) != 2 || Follow(b, first+4) != pos || string(String(b, Follow(b, first))) != strings.Repeat("x", n) {
+					VectorLen(b, Follow(b, 0), 4) != 2 || Follow(b, first+4) != pos || string(String(b, Follow(b, first))) != text[:n] {
 					t.Fatalf("origin %d, %d bytes, alignment %d: %x", origin, n, align, b)
 				}
 			}
