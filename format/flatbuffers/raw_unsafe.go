@@ -5,7 +5,7 @@ package flatbuffers
 import "unsafe"
 
 // raw loads from a message without checking bounds, which the walker has done.
-// The compiler's second checks, and the registers they take, double its time.
+// The compiler's second checks, and the registers they take, nearly double its time.
 type raw struct{ p unsafe.Pointer }
 
 func rawOf(b []byte) raw { return raw{unsafe.Pointer(unsafe.SliceData(b))} }
