@@ -10,6 +10,7 @@ import (
 
 	"github.com/skimwire/skimwire/internal/y3stream"
 	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/y3wire"
 )
 
 // An Event is an observed packet. Its bytes are valid until the next event.
@@ -77,7 +78,7 @@ func (o *observer) run(r io.Reader) error {
 	for {
 		o.message, o.found = o.message+1, 0
 		h, err := o.Root()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a reader never wraps its end
 			return nil
 		}
 		if err == nil {
@@ -110,12 +111,12 @@ func (o *observer) root(h y3stream.Header) error {
 	if err := o.hold(h); err != nil {
 		return err
 	}
-	defer o.Release()
 	o.Enter(value)
 	if err := o.children(path, h.End, depth); err != nil {
 		return err
 	}
-	return o.deliver(h, path)
+	o.Release()
+	return o.deliver(o.held(h), path)
 }
 
 func (o *observer) hold(h y3stream.Header) error {
@@ -124,6 +125,10 @@ func (o *observer) hold(h y3stream.Header) error {
 	}
 	o.Hold()
 	return nil
+}
+
+func (o *observer) held(h y3stream.Header) Packet {
+	return newPacket(o.Held(h), int(h.Value-h.Start), h.Start, o.codec.Dialect)
 }
 
 // children goes through the packets from here to end.
@@ -140,6 +145,17 @@ func (o *observer) children(path match, end int64, depth int) error {
 		}
 		if o.Advance(end, ids|anywhere, descend); o.Offset() == end {
 			return nil
+		}
+		if raw := o.Short(end); raw != nil && len(raw) <= o.codec.Limits.MaxSize {
+			// The usual match needs no holding, and has nothing inside.
+			if id := y3wire.Tag(raw[0]).ID(); anywhere>>id&1 == 0 && ids>>id&1 != 0 && path.next[id].ids == 0 {
+				start := o.Offset()
+				o.Enter(start + int64(len(raw)))
+				if err := o.deliver(newPacket(raw, 2, start, o.codec.Dialect), path.step(id, &seen)); err != nil {
+					return err
+				}
+				continue
+			}
 		}
 		h, err := o.Peek(end)
 		if err != nil {
@@ -171,8 +187,8 @@ func (o *observer) packet(h y3stream.Header, path, anywhere match, depth int) (e
 		err = o.Skip(h.End)
 	}
 	if err == nil && wanted {
-		if err = o.deliver(h, path); err == nil {
-			err = o.deliver(h, anywhere)
+		if err = o.deliver(o.held(h), path); err == nil {
+			err = o.deliver(o.held(h), anywhere)
 		}
 	}
 	if outermost {
@@ -190,7 +206,7 @@ func (o *observer) wants(m match) bool {
 	return false
 }
 
-func (o *observer) deliver(h y3stream.Header, m match) error {
+func (o *observer) deliver(p Packet, m match) error {
 	for _, k := range m.keys {
 		if m.repeat && !o.keys[k].every {
 			continue
@@ -198,7 +214,6 @@ func (o *observer) deliver(h y3stream.Header, m match) error {
 		if o.ctx.Err() != nil {
 			return context.Cause(o.ctx)
 		}
-		p := Packet{o.Held(h), h.Start, o.codec.Limits.MaxDepth, uint8(h.Value - h.Start), h.Tag, o.codec.Dialect}
 		if o.stopped = !o.yield(Event{p, k, o.message}, nil); o.stopped {
 			return errStopped
 		}

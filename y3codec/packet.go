@@ -64,12 +64,24 @@ func check(b []byte, s span, depth int) error {
 // Nothing on the wire gives a primitive's type, so a getter can refuse only a
 // node, or a value that no writer of that type would produce.
 type Packet struct {
-	raw     []byte
-	offset  int64 // in its message
-	depth   int   // how many levels it may have
-	header  uint8
-	tag     y3wire.Tag
-	dialect y3wire.Dialect
+	raw []byte
+	// The rest shares a word, so that a Packet stays in registers. From the
+	// top: its offset in its message, its dialect, its header's size, its tag.
+	facts uint64
+}
+
+func newPacket(raw []byte, header int, offset int64, d y3wire.Dialect) Packet {
+	return Packet{raw, uint64(offset)<<24 | uint64(d)<<16 | uint64(header)<<8 | uint64(raw[0])}
+}
+
+func (p Packet) offset() int64           { return int64(p.facts >> 24) }
+func (p Packet) dialect() y3wire.Dialect { return y3wire.Dialect(p.facts >> 16) }
+func (p Packet) header() int             { return int(uint8(p.facts >> 8)) }
+func (p Packet) span() span              { return span{p.Tag(), 0, p.header(), len(p.raw)} }
+
+// packet returns the packet at s in b, which starts at the given offset.
+func (s span) packet(b []byte, offset int64, d y3wire.Dialect) Packet {
+	return newPacket(b[s.start:s.end:s.end], s.value-s.start, offset+int64(s.start), d)
 }
 
 // Parse checks the packet at the start of b, and returns it and the bytes after it.
@@ -84,32 +96,27 @@ func (c Codec) Parse(b []byte) (p Packet, rest []byte, err error) {
 	if err != nil {
 		return Packet{}, nil, err
 	}
-	return Packet{dialect: c.Dialect, depth: c.Limits.MaxDepth}.child(b, s), b[s.end:], nil
-}
-
-// child returns the packet at s in b, which starts where p does.
-func (p Packet) child(b []byte, s span) Packet {
-	return Packet{b[s.start:s.end:s.end], p.offset + int64(s.start), p.depth, uint8(s.value - s.start), s.tag, p.dialect}
+	return s.packet(b, 0, c.Dialect), b[s.end:], nil
 }
 
 // Tag returns the packet's id with its flags.
-func (p Packet) Tag() y3wire.Tag { return p.tag }
+func (p Packet) Tag() y3wire.Tag { return y3wire.Tag(p.facts) }
 
 // ID returns the packet's id.
-func (p Packet) ID() int { return p.tag.ID() }
+func (p Packet) ID() int { return p.Tag().ID() }
 
 // Raw returns the whole packet: its tag, length and value.
 func (p Packet) Raw() []byte { return p.raw }
 
 // Bytes returns the packet's value, which for a node is its children.
-func (p Packet) Bytes() []byte { return p.raw[p.header:] }
+func (p Packet) Bytes() []byte { return p.raw[p.header():] }
 
 // Children yields the packets in a node or a slice, in order. A primitive has none.
 func (p Packet) Children() iter.Seq[Packet] {
 	return func(yield func(Packet) bool) {
-		for pos := int(p.header); p.tag.IsNode() && pos < len(p.raw); {
+		for pos := p.header(); p.Tag().IsNode() && pos < len(p.raw); {
 			s, err := next(p.raw, pos) // it fails only if the bytes were changed
-			if err != nil || !yield(p.child(p.raw, s)) {
+			if err != nil || !yield(s.packet(p.raw, p.offset(), p.dialect())) {
 				return
 			}
 			pos = s.end
@@ -131,7 +138,7 @@ func (p Packet) Child(id int) (_ Packet, ok bool) {
 func (p Packet) Signals() iter.Seq[Packet] {
 	return func(yield func(Packet) bool) {
 		for child := range p.Children() {
-			if isSignal(child.ID()) && shapeOf(child.tag) == primitive && !yield(child) {
+			if isSignal(child.ID()) && shapeOf(child.Tag()) == primitive && !yield(child) {
 				return
 			}
 		}
@@ -139,66 +146,66 @@ func (p Packet) Signals() iter.Seq[Packet] {
 }
 
 // result returns what a getter parsed, or why it is of no use.
-func result[T any](p *Packet, v T, ok bool) (T, error) {
-	if ok && shapeOf(p.tag) == primitive {
+func result[T any](p Packet, v T, ok bool) (T, error) {
+	if ok && shapeOf(p.Tag()) == primitive {
 		return v, nil
 	}
 	var zero T
 	return zero, p.refuse(fmt.Sprintf("%T", zero))
 }
 
-func (p *Packet) refuse(typ string) error {
-	s := span{p.tag, 0, int(p.header), len(p.raw)}
-	if shapeOf(p.tag) != primitive {
+func (p Packet) refuse(typ string) error {
+	s := p.span()
+	if shapeOf(p.Tag()) != primitive {
 		return p.locate(wrongShape(s, typ))
 	}
-	return p.locate(wrongValue(s, p.dialect, typ))
+	return p.locate(wrongValue(s, p.dialect(), typ))
 }
 
 // Int32 returns a primitive's value.
 func (p Packet) Int32() (int32, error) {
-	v, ok := p.dialect.ParseInt32(p.Bytes())
-	return result(&p, v, ok)
+	v, ok := p.dialect().ParseInt32(p.Bytes())
+	return result(p, v, ok)
 }
 
 // Uint32 returns a primitive's value.
 func (p Packet) Uint32() (uint32, error) {
-	v, ok := p.dialect.ParseUint32(p.Bytes())
-	return result(&p, v, ok)
+	v, ok := p.dialect().ParseUint32(p.Bytes())
+	return result(p, v, ok)
 }
 
 // Int64 returns a primitive's value.
 func (p Packet) Int64() (int64, error) {
-	v, ok := p.dialect.ParseInt64(p.Bytes())
-	return result(&p, v, ok)
+	v, ok := p.dialect().ParseInt64(p.Bytes())
+	return result(p, v, ok)
 }
 
 // Uint64 returns a primitive's value.
 func (p Packet) Uint64() (uint64, error) {
-	v, ok := p.dialect.ParseUint64(p.Bytes())
-	return result(&p, v, ok)
+	v, ok := p.dialect().ParseUint64(p.Bytes())
+	return result(p, v, ok)
 }
 
 // Float32 returns a primitive's value.
 func (p Packet) Float32() (float32, error) {
 	v, ok := y3wire.ParseFloat32(p.Bytes())
-	return result(&p, v, ok)
+	return result(p, v, ok)
 }
 
 // Float64 returns a primitive's value.
 func (p Packet) Float64() (float64, error) {
 	v, ok := y3wire.ParseFloat64(p.Bytes())
-	return result(&p, v, ok)
+	return result(p, v, ok)
 }
 
 // Bool returns a primitive's value.
 func (p Packet) Bool() (bool, error) {
-	v, ok := p.dialect.ParseBool(p.Bytes())
-	return result(&p, v, ok)
+	v, ok := p.dialect().ParseBool(p.Bytes())
+	return result(p, v, ok)
 }
 
 // Text returns a copy of a primitive's value. Y3 does not require it to be UTF-8.
-func (p Packet) Text() (string, error) { return result(&p, string(p.Bytes()), true) }
+func (p Packet) Text() (string, error) { return result(p, string(p.Bytes()), true) }
 
 // String describes the packet for debugging, with its values in hex:
 // 0x01{0x10:796f 0x11[0x00:01 0x00:02]}.
@@ -209,12 +216,12 @@ func (p Packet) String() string {
 }
 
 func (p Packet) describe(b *strings.Builder) {
-	if b.WriteString(idName(p.ID())); !p.tag.IsNode() {
+	if b.WriteString(idName(p.ID())); !p.Tag().IsNode() {
 		fmt.Fprintf(b, ":%x", p.Bytes())
 		return
 	}
 	brackets, separator := "{}", ""
-	if p.tag.IsSlice() {
+	if p.Tag().IsSlice() {
 		brackets = "[]"
 	}
 	b.WriteByte(brackets[0])

@@ -49,7 +49,7 @@ func (v *valueReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := v.r.Read(p[:min(int64(len(p)), v.end-v.pos)])
-	if v.pos += int64(n); v.pos < v.end && err == io.EOF {
+	if v.pos += int64(n); v.pos < v.end && err == io.EOF { //nolint:errorlint // a reader never wraps its end
 		err = wire.InField(y3stream.Cut(v.pos, err), idName(v.id))
 	}
 	return n, err

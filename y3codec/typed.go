@@ -29,7 +29,7 @@ func On[T any](key Key, f func(T) error) Handler {
 		v := new(T)
 		target := reflect.ValueOf(v).Elem()
 		return func(e Event) error {
-			if err := e.decode(p, target); err != nil {
+			if err := e.decode(p, target, checkedDepth); err != nil {
 				return inMessage(err, e.Message)
 			}
 			return f(*v)

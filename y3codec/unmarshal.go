@@ -3,6 +3,7 @@ package y3codec
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"reflect"
 
@@ -48,7 +49,7 @@ func (c Codec) Unmarshal(msg []byte, id int, v any) error {
 	if found.end == 0 {
 		return wire.InField(wire.Mismatch(0, ErrNotFound), idName(id))
 	}
-	return Packet{dialect: c.Dialect, depth: c.Limits.MaxDepth - 1}.child(msg, found).Decode(v)
+	return found.packet(msg, 0, c.Dialect).decodeAny(v, c.Limits.MaxDepth-1)
 }
 
 // Decode stores the packet's value in what v points to, which shares no memory
@@ -57,7 +58,12 @@ func (c Codec) Unmarshal(msg []byte, id int, v any) error {
 // Fields that the packet lacks are zeroed, ids that a struct lacks are skipped,
 // and an id of the struct's that occurs twice is an error. Slices and pointers
 // are made anew. After an error, v may be partly filled.
-func (p Packet) Decode(v any) error {
+func (p Packet) Decode(v any) error { return p.decodeAny(v, checkedDepth) }
+
+// checkedDepth is the limit for a packet whose depth was checked when it was made.
+const checkedDepth = math.MaxInt
+
+func (p Packet) decodeAny(v any, depth int) error {
 	rv := reflect.ValueOf(v)
 	if rv.Kind() != reflect.Pointer || rv.IsNil() {
 		return fmt.Errorf("y3codec: decoding needs a pointer that is not nil, and has %v", reflect.TypeOf(v))
@@ -66,12 +72,12 @@ func (p Packet) Decode(v any) error {
 	if err != nil {
 		return err
 	}
-	return p.decode(pl, rv.Elem())
+	return p.decode(pl, rv.Elem(), depth)
 }
 
-func (p Packet) decode(pl *plan, v reflect.Value) error {
-	d := decoder{b: p.raw, dialect: p.dialect}
-	return p.locate(d.value(span{p.tag, 0, int(p.header), len(p.raw)}, pl, v, p.depth))
+func (p Packet) decode(pl *plan, v reflect.Value, depth int) error {
+	d := decoder{b: p.raw, dialect: p.dialect()}
+	return p.locate(d.value(p.span(), pl, v, depth))
 }
 
 // locate places a fault inside p in p's message.
@@ -79,7 +85,7 @@ func (p Packet) locate(err error) error {
 	if err == nil {
 		return nil
 	}
-	return wire.InField(y3stream.Shift(err, p.offset), idName(p.ID()))
+	return wire.InField(y3stream.Shift(err, p.offset()), idName(p.ID()))
 }
 
 type decoder struct {

@@ -83,7 +83,19 @@ func (s *Scanner) Root() (Header, error) {
 			return Header{}, err
 		}
 	}
+	if tag, length, n := y3wire.ConsumeHeader(s.buf[s.pos:]); n > 0 {
+		return Header{tag, 0, int64(n), int64(n) + int64(length)}, nil
+	}
 	return s.Peek(math.MaxInt64 / 2)
+}
+
+// Short returns the next packet before end, without moving, if it is a primitive
+// with a one-byte length that is wholly in the buffer. Otherwise it returns nil.
+func (s *Scanner) Short(end int64) []byte {
+	if b := s.window(end)[s.pos:]; len(b) > 1 && b[0] < 0x80 && b[1] < 0x40 && int(b[1])+2 <= len(b) {
+		return b[: b[1]+2 : b[1]+2]
+	}
+	return nil
 }
 
 // Peek returns the header of the next packet in a node that ends at end.
@@ -109,6 +121,14 @@ func (s *Scanner) Enter(offset int64) { s.pos = int(offset - s.base) }
 
 // Skip moves to the offset end.
 func (s *Scanner) Skip(end int64) error {
+	if end-s.base > int64(len(s.buf)) {
+		return s.readTo(end)
+	}
+	s.pos = int(end - s.base)
+	return nil
+}
+
+func (s *Scanner) readTo(end int64) error {
 	for s.pos = len(s.window(end)); s.Offset() < end; s.pos = len(s.window(end)) {
 		if err := s.more(); err != nil {
 			return err
