@@ -24,10 +24,7 @@ func (p *printer) fixedCheck(m *message) (err error) {
 		return err
 	}
 	for _, sf := range m.Fields {
-		switch sub := sf.Type.Leaf().Message; {
-		case m.field(sf) == nil:
-			return schema.Errorf(sf.Pos, "field %s has no fixed layout: it is deprecated, and has no place in the struct", sf.FullName)
-		case sub != nil && wellKnown(sub.File):
+		if sub := sf.Type.Leaf().Message; sub != nil && wellKnown(sub.File) {
 			return schema.Errorf(sf.Pos, "field %s has no fixed layout: %s has no code for one; declare a message of your own", sf.FullName, sub.FullName)
 		}
 	}

@@ -41,7 +41,7 @@ type File struct {
 type format struct {
 	name  string                           // on the command line
 	ident string                           // in Go names
-	check func(*printer, *message) error   // refuses what the format cannot carry
+	check func(*printer, *message) error   // refuses what the format cannot carry; nil if it takes anything
 	codec func(*printer, *message, format) // prints the methods that users call
 	body  func(*printer, *message)         // prints what those call
 	view  *viewer                          // nil if the format has no views
@@ -50,7 +50,10 @@ type format struct {
 }
 
 func allFormats() []format {
-	return []format{protobufFormat(), fixedFormat()}
+	return []format{
+		protobufFormat(), y3Format("y3-pvar", "PVar"), y3Format("y3-nvar", "NVar"),
+		flatBuffersFormat(), msgpackFormat(), jsonFormat(), fixedFormat(),
+	}
 }
 
 // FormatNames returns the names that [Options.Formats] may hold.
@@ -120,6 +123,9 @@ func (p *printer) checkFile() error {
 			}
 		}
 		for _, f := range p.formats {
+			if f.check == nil {
+				continue
+			}
 			if err := f.check(p, m); err != nil {
 				return err
 			}

@@ -28,6 +28,7 @@ func (md *model) chooseHolds(m *message) {
 	size := 32
 	for _, f := range m.fields {
 		f.hold = md.holdOf(f)
+		f.always = f.always || f.hold == plain && f.Presence == schema.Required
 		switch sub := md.messages[f.typ.Message]; {
 		case f.hold == pointer, f.typ.Kind == schema.String:
 			size += 16
@@ -52,6 +53,8 @@ func (md *model) holdOf(f *field) hold {
 		return optional
 	case f.typ.Elem != nil:
 		return plain
+	case sub == nil && f.typ.Base().Size() == 0 && f.oneof == nil && !hasDefault(f.Field) && f.owner.File.Language == schema.FlatBuffers:
+		return plain // as with flatc's objects, an empty string is no string
 	case sub == nil && (f.oneof != nil || f.Presence != schema.Implicit || hasDefault(f.Field)):
 		return optional
 	case sub == nil:
@@ -95,17 +98,10 @@ func hasDefault(f *schema.Field) bool {
 // It may not if all zeros is a value like any other, as with a point, a
 // duration or a wrapper: a literal would then lose the field for some data.
 func (m *message) canBeInline() bool {
-	if m.Shape != schema.Table || m.File.Package == "google.protobuf" && hasSpecialJSON(m.Name) {
+	if m.Shape != schema.Table || specialJSON(m) != "" {
 		return m.Shape == schema.Union
 	}
 	return slices.ContainsFunc(m.fields, func(f *field) bool { return f.typ.Base().Size() == 0 || f.Presence != schema.Implicit })
-}
-
-func hasSpecialJSON(name string) bool {
-	return slices.Contains([]string{
-		"Any", "Duration", "FieldMask", "ListValue", "Struct", "Timestamp", "Value", "BoolValue", "BytesValue",
-		"DoubleValue", "FloatValue", "Int32Value", "Int64Value", "StringValue", "UInt32Value", "UInt64Value",
-	}, name)
 }
 
 // keepsEmpty reports whether m has the field KeepEmpty.
@@ -142,7 +138,7 @@ func (md *model) anyRequired(m *message) bool {
 	return md.search(m, anyField, make(map[*message]bool), func(m *message) bool { return len(m.required()) > 0 })
 }
 
-// required returns the fields that must be set. A list always counts as set.
+// required returns the fields that must be set. One that is always written counts as set.
 func (m *message) required() []*field {
-	return slices.DeleteFunc(slices.Clone(m.fields), func(f *field) bool { return f.Presence != schema.Required || f.typ.Elem != nil })
+	return slices.DeleteFunc(slices.Clone(m.fields), func(f *field) bool { return f.Presence != schema.Required || f.always })
 }

@@ -73,7 +73,7 @@ func (p *printer) resetValue(t *schema.Type, x string) {
 	case t.Kind == schema.Map:
 		p.line("clear(%s)", x)
 	case t.Kind == schema.List && !isArray(t):
-		p.line("%s = %[1]s[:0]", x)
+		p.line("%s = %s[:0]", x, strings.Replace(x, "*e", "(*e)", 1))
 	default:
 		p.line("%s = %s", x, p.zero(t))
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skimwire/skimwire/internal/layout/fblayout"
 	"github.com/skimwire/skimwire/internal/layout/fixedlayout"
 	"github.com/skimwire/skimwire/schema"
 )
@@ -21,6 +22,7 @@ type model struct {
 	messages map[*schema.Message]*message
 	enums    map[*schema.Enum]*enum
 	layouts  fixedlayout.Set
+	flat     fblayout.Layouts
 }
 
 type goPackage struct {
@@ -82,11 +84,12 @@ type field struct {
 	expr   string // how generated methods reach it
 	hold   hold
 	oneof  *oneof
-	always bool // it cannot be absent
+	always bool   // it cannot be absent
+	in     *field // the map whose key or value it is, or nil
 }
 
 func newModel(s *schema.Schema, o Options) (*model, error) {
-	md := &model{Options: o, messages: make(map[*schema.Message]*message), enums: make(map[*schema.Enum]*enum)}
+	md := &model{Options: o, messages: make(map[*schema.Message]*message), enums: make(map[*schema.Enum]*enum), flat: make(fblayout.Layouts)}
 	packages, paths := make(map[string]*goPackage), make(map[string]bool)
 	places := make(map[*schema.File]Place)
 	all := needed(s, func(*schema.File) bool { return false })
@@ -204,7 +207,7 @@ func named(t *schema.Type) bool { return t.Alias != "" && t.Message == nil && t.
 // stays an unknown field, as that file's package may import m's.
 func ownFields(m *schema.Message) []*schema.Field {
 	return slices.DeleteFunc(slices.Clone(m.Fields), func(f *schema.Field) bool {
-		return f.Extension && f.Pos.File != m.Pos.File || f.Deprecated && m.File.Language == schema.FlatBuffers
+		return f.Extension && f.Pos.File != m.Pos.File
 	})
 }
 
@@ -266,11 +269,20 @@ func (m *message) field(sf *schema.Field) *field {
 	return nil
 }
 
+// declared returns the type that f has in its message. That is not f.typ if f
+// stands for an element of that field.
+func (f *field) declared() *schema.Type {
+	if f.in != nil {
+		return f.typ
+	}
+	return f.owner.field(f.Field).typ
+}
+
 // entry returns the key and the value of one entry of the map f, as variables.
 func (f *field) entry() (key, value *field) {
 	part := func(name string, number int32, t *schema.Type) *field {
 		sf := &schema.Field{Decl: schema.Decl{Name: name}, Number: number, Type: t, Parent: f.Parent}
-		part := &field{Field: sf, owner: f.owner, index: int(number) - 1, typ: t, expr: name, always: true}
+		part := &field{Field: sf, owner: f.owner, index: int(number) - 1, typ: t, expr: name, always: true, in: f}
 		if t.Message != nil {
 			part.hold = inline
 		}

@@ -154,7 +154,7 @@ func needed(s *schema.Schema, stop func(*schema.File) bool) (files []*schema.Fil
 	return files
 }
 
-const wellKnownPath = modulePath + "/wellknown"
+const wellKnownPath = modulePath + "/wellknown/wkt"
 
 // wellKnown reports whether f is imported, and its code is in this module.
 func wellKnown(f *schema.File) bool {

@@ -21,7 +21,7 @@ import (
 const modulePath = "github.com/skimwire/skimwire"
 
 // localNames are the variables that generated code declares.
-const localNames = "a b c d depth dst e end err f failed g i j k key l list m msg n o ok out p r s size start tag text u v value w x y yield"
+const localNames = "a b c d depth dst e end err f failed first g i id key l list lists m n nanos next o ok out p r s seconds set start tag text u v value w x y yield"
 
 // A printer builds one Go file. Its text may name any package in imports, and
 // those that it does name are imported.
@@ -38,7 +38,7 @@ func newPrinter(md *model, f *file, formats []format) *printer {
 	p := &printer{model: md, file: f, formats: formats, imports: make(map[string]string)}
 	p.taken = newScope(append(strings.Fields(localNames), types.Universe.Names()...)...)
 	for _, importPath := range []string{
-		"bytes", "encoding/binary", "iter", "maps", "math", "slices", "strings",
+		"bytes", "cmp", "encoding/binary", "iter", "maps", "math", "slices", "strconv",
 		modulePath + "/wire", modulePath + "/wire/genwire", modulePath + "/wire/pbwire", modulePath + "/wire/y3wire",
 		modulePath + "/wire/mpwire", modulePath + "/wire/jsonwire", modulePath + "/wire/fixedwire",
 	} {

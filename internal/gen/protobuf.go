@@ -85,8 +85,7 @@ func (p *printer) fromWire(t *schema.Type, x string) string {
 var wireNames = map[pbwire.Type]string{pbwire.Varint: "Varint", pbwire.Fixed32: "Fixed32", pbwire.Fixed64: "Fixed64"}
 
 func (p *printer) protobufWrite(m *message) {
-	p.method(m, "WriteProtobuf is for generated code.", "WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte", func() {
-		leave := p.guardWrite(m, true, "dst")
+	p.writeMethod(m, "Protobuf", "", func() {
 		for _, sf := range pblayout.Order(m.Message) {
 			if f := m.field(sf); f != nil {
 				p.protobufWriteField(f)
@@ -95,8 +94,6 @@ func (p *printer) protobufWrite(m *message) {
 		if p.keepsUnknown(m) {
 			p.line("if len(m.unknown) > 0 {\ndst = append(dst, m.unknown...)\n}")
 		}
-		leave()
-		p.line("return dst")
 	})
 }
 
@@ -111,6 +108,8 @@ func (p *printer) protobufWriteField(f *field) {
 			}
 			p.delimited(head, func() { p.each(t, x, func(x string) { p.protobufNumber("dst", t.Elem, x) }) }, f.always)
 		})
+	case t.Kind == schema.List && f.hold == optional:
+		p.ifSet(f, func(x string) { p.each(t, x, func(x string) { p.protobufValue(f.Number, t.Elem, x, false) }) })
 	case t.Kind == schema.List:
 		p.each(t, f.expr, func(x string) { p.protobufValue(f.Number, t.Elem, x, false) })
 	case t.Kind == schema.Map:
@@ -130,13 +129,11 @@ func (p *printer) protobufWriteField(f *field) {
 // delimited prints what appends a length to head, and then what body appends.
 // It needs a block of its own if it shares its scope.
 func (p *printer) delimited(head string, body func(), shared bool) {
-	if shared {
-		p.line("{")
-		defer p.line("}")
-	}
-	p.line("dst = append(%s, 0)\nstart := len(dst)", strings.TrimSuffix(strings.TrimPrefix(head, "append("), ")"))
-	body()
-	p.line("dst = pbwire.EndBytes(dst, start)")
+	p.ownScope(shared, func() {
+		p.line("dst = %s, 0)\nstart := len(dst)", strings.TrimSuffix(head, ")"))
+		body()
+		p.line("dst = pbwire.EndBytes(dst, start)")
+	})
 }
 
 // protobufValue prints what appends x, one value of t, with its tag.
@@ -229,7 +226,7 @@ func (p *printer) protobufLoop(fields []*field, unknown, table string) {
 	for _, f := range fields {
 		if isArray(f.typ) && f.typ.Elem != nil {
 			arrays = append(arrays, f)
-			p.line("%s := %s[:0]", filling(f), f.expr)
+			p.line("%s := %s[:0]", filling(f), p.open(f))
 		}
 	}
 	x := "_"
@@ -325,7 +322,7 @@ func (p *printer) protobufReadMessage(f *field) {
 
 func protobufViewer() *viewer {
 	return &viewer{
-		open: func(*message, format) string { return "genwire.ViewProtobuf(b)" },
+		open: func(*message) string { return "genwire.ViewProtobuf(b)" },
 		field: func(_ *printer, f *field, view, name string) string {
 			own := tag(f.Number, pblayout.WireType(f.typ))
 			switch {
@@ -346,14 +343,7 @@ func protobufViewer() *viewer {
 			if narrow(t) {
 				return sprintf("genwire.Narrow[%s](%s, %s, %s)", p.goType(t), item, name, fallback), "x"
 			}
-			bits := "0"
-			if fallback != p.zero(t) {
-				var typ string
-				if bits, typ = p.toWire(t, fallback); bits == fallback {
-					bits, typ = sprintf("genwire.Bits[%s](%s)", typ, bits), "uint64"
-				}
-				bits = convert("uint64", typ, bits)
-			}
+			bits := p.fallbackBits(t, fallback, p.toWire)
 			return sprintf("%s.Number(pbwire.%s, %s)", item, wireNames[pblayout.WireType(t)], bits), p.fromWire(t, "x")
 		},
 	}

@@ -146,11 +146,14 @@ func (p *printer) fieldTable(m *message) {
 		if f.JSONName != f.Name {
 			row += sprintf(", JSONName: %q", f.JSONName)
 		}
-		if f.oneof != nil {
-			row += sprintf(", Oneof: %d", f.oneof.Index+1)
+		if nullable(f.typ) {
+			row += ", Nullable: true"
 		}
-		if f.Presence == schema.Required {
-			row += ", Required: true"
+		if sub := p.sub(f); sub != nil && sub.Shape == schema.Union {
+			row += ", Union: true"
+		}
+		if m.Shape == schema.Struct && m.File.Language == schema.FlatBuffers {
+			row += sprintf(", Offset: %d", p.placed(f).Offset)
 		}
 		if m.fixed != nil {
 			row += sprintf(", Size: %d", m.fixed.Fields[f.index].Size+f.Pad)

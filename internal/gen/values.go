@@ -159,6 +159,18 @@ func (p *printer) fromBits(t *schema.Type, x, typ string) string {
 	}
 }
 
+// fallbackBits returns a default of type t as a uint64, given how a format makes bits of numbers.
+func (p *printer) fallbackBits(t *schema.Type, fallback string, toBits func(*schema.Type, string) (string, string)) string {
+	if fallback == p.zero(t) {
+		return "0"
+	}
+	bits, typ := toBits(t, fallback)
+	if bits == fallback { // a negative constant cannot be converted
+		return sprintf("genwire.Bits[%s](%s)", typ, bits)
+	}
+	return convert("uint64", typ, bits)
+}
+
 // A test is a condition and its opposite.
 type test struct{ yes, no string }
 
@@ -207,10 +219,10 @@ func (f *field) defaulted() bool {
 // ifPresent runs body, with f's value, under the condition that f is written.
 // The value of a message can have methods called on it.
 func (p *printer) ifPresent(f *field, body func(x string)) {
-	switch required := f.Presence == schema.Required; {
+	switch {
 	case f.always && f.defaulted():
 		body("m." + f.getter + "()")
-	case f.always && f.hold != optional, required && f.typ.Elem != nil:
+	case f.always && f.hold != optional:
 		body(f.expr)
 	default:
 		p.ifSet(f, body)
@@ -227,7 +239,7 @@ func (p *printer) ifSet(f *field, body func(x string)) {
 		p.block(sprintf("if v := %s.Ptr(); v != nil", f.expr), func() { body("v") })
 	case f.hold == optional:
 		p.block(sprintf("if v, ok := %s.Get(); ok", f.expr), func() { body("v") })
-	case f.always && (f.hold == inline || isArray(f.typ)):
+	case f.always && (f.hold == inline || isArray(f.typ) || f.Presence == schema.Required):
 		body(f.expr)
 	default:
 		p.block("if "+p.isSet(f).yes, func() { body(f.expr) })
@@ -290,8 +302,12 @@ func (p *printer) each(t *schema.Type, x string, body func(elem string)) {
 func (p *printer) eachEntry(f *field, body func()) {
 	if p.UnsortedMaps {
 		p.block("for key, value := range "+f.expr, body)
-		return
+	} else {
+		p.sortedEntries(f, body)
 	}
+}
+
+func (p *printer) sortedEntries(f *field, body func()) {
 	keys := "SortedKeys"
 	if f.typ.Key.Kind == schema.Bool {
 		keys = "BoolKeys"

@@ -12,11 +12,11 @@ import (
 // and Bytes. Its lists have Next and Item.
 type viewer struct {
 	// open returns the view of the message in b.
-	open func(*message, format) string
+	open func(*message) string
 	// field returns f's value in a view or, for a list or a map, its list.
 	field func(p *printer, f *field, view, name string) string
 	// element returns the view of an item of a list of t, if that is not the item itself.
-	element func(p *printer, t *schema.Type, item, name string) string
+	element func(t *schema.Type, item, name string) string
 	// number returns a call that gives x and an error, and the number of type t that x stands for.
 	number func(p *printer, t *schema.Type, item, name, fallback string) (call, result string)
 }
@@ -26,7 +26,7 @@ func (p *printer) viewName(m *message, f format) string {
 }
 
 func (p *printer) viewFunc(m *message, f format) {
-	open := f.view.open(m, f)
+	open := f.view.open(m)
 	if open == "" {
 		return
 	}
@@ -52,12 +52,12 @@ func (v %[1]s) Err() error { return %[3]s(v).Err() }`, name, m.name, base)
 		v := viewPrinter{p, f, strconv.Quote(m.Name + "." + field.Name)}
 		item := f.view.field(p, field, base+"(v)", v.name)
 		if field.typ.Elem != nil && field.typ.Elem.Elem != nil {
-			continue // no schema language has a list of lists in a format with views
+			continue // only VPP has lists of lists, and views are of no use to it
 		}
 		p.line("")
 		p.doc(schema.Decl{Comment: v.summary(names[i], field), Deprecated: field.Deprecated}, field.Comment)
 		p.block(sprintf("func (v %s) %s() %s", name, names[i], v.results(field.typ)), func() { v.accessor(field, item) })
-		if field.typ.Elem == nil && field.hold != plain && !field.defaulted() && !field.always {
+		if field.typ.Elem == nil && field.Presence != schema.Implicit {
 			has := methods.take("Has" + names[i])
 			p.line("\n// %s reports whether the field is present.\nfunc (v %s) %[1]s() (bool, error) {\nreturn %[3]s.Has()\n}", has, name, item)
 		}
@@ -118,11 +118,11 @@ func (v viewPrinter) scalar(t *schema.Type, item, fallback string) (call, result
 		if isArray(t) {
 			fallback = "nil"
 		}
-		return sprintf("%s.Bytes(%s)", item, fallback), "x"
+		return sprintf("%s.Bytes(%s, %s)", item, v.name, fallback), "x"
 	case t.UTF8:
 		return sprintf("%s.Text(%s, %s)", item, v.name, fallback), "x"
 	case t.Kind == schema.String:
-		return sprintf("%s.String(%s)", item, fallback), "x"
+		return sprintf("%s.String(%s, %s)", item, v.name, fallback), "x"
 	}
 	return v.format.view.number(v.printer, t, item, v.name, fallback)
 }
@@ -162,7 +162,7 @@ func (v viewPrinter) accessor(f *field, item string) {
 func (v viewPrinter) element(f *field) (value, err string) {
 	item := "l.Item"
 	if element := v.format.view.element; element != nil {
-		item = element(v.printer, f.typ, item, v.name)
+		item = element(f.typ, item, v.name)
 	}
 	if f.typ.Kind == schema.List {
 		return v.read(f.typ.Elem, item, v.zero(f.typ.Elem))

@@ -2,7 +2,10 @@
 
 package genwire
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // String returns the n bytes of b that stop at end, without copying them or
 // checking their bounds.
@@ -34,3 +37,12 @@ func (s span) at(i uint) byte   { return s.s[i] }
 func (s span) upTo(n uint) span { return span{s.s[:n]} }
 
 func (s span) text(start, end uint) string { return s.s[start:end] }
+
+// The little-endian loads are not checked.
+
+func (s span) uint16(i uint) uint16 { return binary.LittleEndian.Uint16((*[2]byte)(s.address(i))[:]) }
+func (s span) uint32(i uint) uint32 { return binary.LittleEndian.Uint32((*[4]byte)(s.address(i))[:]) }
+
+func (s span) address(i uint) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(unsafe.StringData(s.s)), i)
+}

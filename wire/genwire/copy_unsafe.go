@@ -12,11 +12,11 @@ import (
 // overlapping words, which also tell whether it is ASCII.
 func (w *writer) text(dst []byte, tag byte, s string, st style) []byte {
 	n, at := len(s), len(dst)
-	if n > 32 || cap(dst)-at < n+2 {
+	if n > 31 || cap(dst)-at < n+2 {
 		return w.longText(dst, tag, s, st)
 	}
 	to, from := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), at), unsafe.Pointer(unsafe.StringData(s))
-	*(*[2]byte)(to) = [2]byte{tag, byte(n)}
+	*(*[2]byte)(to) = [2]byte{tag, byte(n) | byte(st&lengthBits)}
 	to = unsafe.Add(to, 1) // one short of the text, so as to stay inside dst if there is none
 	var seen uint64
 	switch {

@@ -144,7 +144,7 @@ func (v ProtobufView) Text(name, fallback string) (string, error) {
 }
 
 // String returns a string that need not be UTF-8.
-func (v ProtobufView) String(fallback string) (string, error) {
+func (v ProtobufView) String(_, fallback string) (string, error) {
 	if v.start == 0 {
 		return fallback, v.Err()
 	}
@@ -152,7 +152,7 @@ func (v ProtobufView) String(fallback string) (string, error) {
 }
 
 // Bytes returns bytes.
-func (v ProtobufView) Bytes(fallback []byte) ([]byte, error) {
+func (v ProtobufView) Bytes(_ string, fallback []byte) ([]byte, error) {
 	if v.start == 0 {
 		return fallback, v.Err()
 	}

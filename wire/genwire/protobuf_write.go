@@ -17,12 +17,12 @@ func (w *ProtobufWriter) Text(dst []byte, tag byte, s string) []byte {
 
 // String appends a string that need not be UTF-8.
 func (w *ProtobufWriter) String(dst []byte, tag byte, s string) []byte {
-	return w.text(dst, tag, s, protobufString)
+	return w.text(dst, tag, s, protobufText|unchecked)
 }
 
 // Bytes appends bytes.
 func (w *ProtobufWriter) Bytes(dst []byte, tag byte, b []byte) []byte {
-	return w.text(dst, tag, asString(b), protobufString)
+	return w.text(dst, tag, asString(b), protobufText|unchecked)
 }
 
 // AppendVarints appends the length of a packed list, and its elements.

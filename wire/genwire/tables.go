@@ -2,7 +2,6 @@ package genwire
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -15,9 +14,10 @@ type Field struct {
 	Name     string
 	Number   int32
 	JSONName string // if it is not Name
-	Oneof    int    // counts from 1
-	Required bool
-	Size     int // in a fixed layout, with its padding; the least, if it varies
+	Nullable bool   // JSON's null is one of its values
+	Union    bool   // it is a union of FlatBuffers, or a list of them
+	Offset   int    // in a struct of FlatBuffers
+	Size     int    // in a fixed layout, with its padding; the least, if it varies
 }
 
 // byNumber returns the index of a field, or -1.
@@ -25,7 +25,34 @@ func (m Message) byNumber(number int32) int {
 	if i := int(number) - 1; uint(i) < uint(len(m)) && m[i].Number == number {
 		return i
 	}
-	return slices.IndexFunc(m, func(f Field) bool { return f.Number == number })
+	for i := range m {
+		if m[i].Number == number {
+			return i
+		}
+	}
+	return -1
+}
+
+func (f *Field) jsonKey() string {
+	if f.JSONName != "" {
+		return f.JSONName
+	}
+	return f.Name
+}
+
+// byName returns the index of the field with a name or a JSON name, or -1.
+func (m Message) byName(key string, preferJSON bool) int {
+	found := -1
+	for i := range m {
+		isName, isJSON := m[i].Name == key, m[i].jsonKey() == key
+		if preferJSON && isJSON || !preferJSON && isName {
+			return i
+		}
+		if found < 0 && (isName || isJSON) {
+			found = i
+		}
+	}
+	return found
 }
 
 // An Enum describes an enum.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/mpwire"
 	"github.com/skimwire/skimwire/wire/pbwire"
 	"github.com/skimwire/skimwire/wire/y3wire"
 )
@@ -56,12 +57,12 @@ func (w *writer) check(s string) {
 type style uint8
 
 const (
-	protobufText style = iota
-	protobufString
-	y3Text
-	y3String
+	protobufText style = 0
+	y3Text       style = 2
+	msgpackText  style = 0xa0
 
-	unchecked style = 1 // in the styles that need not be UTF-8
+	unchecked  style = 1    // the string need not be UTF-8
+	lengthBits style = 0xe0 // what is added to a short length
 )
 
 // longText is text for a string of any length.
@@ -74,6 +75,8 @@ func (w *writer) longText(dst []byte, tag byte, s string, st style) []byte {
 		dst = pbwire.AppendVarint(append(dst, tag), uint64(len(s)))
 	case y3Text:
 		dst = y3wire.AppendHeader(dst, y3wire.Tag(tag), len(s))
+	case msgpackText:
+		return mpwire.AppendString(append(dst, tag), s)
 	}
 	return append(dst, s...)
 }

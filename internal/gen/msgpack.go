@@ -1,0 +1,68 @@
+package gen
+
+import (
+	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire/mpwire"
+)
+
+func msgpackFormat() format {
+	reader := func(p *printer) keyedReader { return keyedReader{printer: p, family: "Msgpack", namedEnums: true} }
+	return format{
+		name: "msgpack", ident: "Msgpack", family: "Msgpack",
+		codec: func(p *printer, m *message, f format) {
+			p.appendMethod(m, f, "var w genwire.MsgpackWriter\nout := m.WriteMsgpack(&w, dst)")
+			reader(p).codec(m, f, "")
+		},
+		body: func(p *printer, m *message) {
+			p.msgpackWrite(m)
+			reader(p).method(m, func() {
+				if m.FullName == "google.protobuf.Timestamp" {
+					p.line("if seconds, nanos, ok := r.Timestamp(); ok {\nm.Seconds, m.Nanos = seconds, nanos\nreturn\n}")
+				}
+				reader(p).message(m, "Message")
+			})
+		},
+	}
+}
+
+func (p *printer) msgpackWrite(m *message) {
+	p.writeMethod(m, "Msgpack", "", func() {
+		if m.FullName == "google.protobuf.Timestamp" {
+			p.line("if 0 <= m.Nanos && m.Nanos < 1e9 {\nreturn mpwire.AppendTimestamp(dst, m.Seconds, uint32(m.Nanos))\n}")
+		}
+		p.line("dst = append(dst, 0)\nstart, n := len(dst), 0")
+		for _, f := range m.fields {
+			p.ifPresent(f, func(x string) {
+				p.line("n++")
+				p.msgpackValue(f, sprintf("append(dst, %+q...)", mpwire.AppendString(nil, f.Name)), f.typ, x)
+			})
+		}
+		p.line("dst = w.EndMap(dst, start, n)")
+	})
+}
+
+// msgpackValue prints what appends x, a value of t that is f or is inside it, to dst.
+func (p *printer) msgpackValue(f *field, dst string, t *schema.Type, x string) {
+	switch base := t.Base(); {
+	case t.Message != nil:
+		p.line("dst = %s.WriteMsgpack(w, %s)", x, dst)
+	case t.Kind == schema.List:
+		p.line("dst = mpwire.AppendArrayHead(%s, len(%s))", dst, x)
+		p.each(t, x, func(x string) { p.msgpackValue(f, "dst", t.Elem, x) })
+	case t.Kind == schema.Map:
+		p.line("dst = mpwire.AppendMapHead(%s, len(%s))", dst, x)
+		p.eachEntry(f, func() {
+			p.msgpackValue(f, "dst", t.Key, "key")
+			p.msgpackValue(f, "dst", t.Elem, "value")
+		})
+	case base.Size() == 0:
+		method, arg := p.blob(t, x)
+		p.line("dst = w.%s(%s, %s)", method, dst, arg)
+	case base.Signed():
+		p.line("dst = mpwire.AppendInt(%s, %s)", dst, p.as("int64", t, x))
+	case base.Unsigned():
+		p.line("dst = mpwire.AppendUint(%s, %s)", dst, p.as("uint64", t, x))
+	default:
+		p.line("dst = mpwire.Append%s(%s, %s)", camel(base.String()), dst, p.as(base.String(), t, x))
+	}
+}

@@ -1,0 +1,196 @@
+package gen_test
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/skimwire/skimwire/internal/formats"
+	"github.com/skimwire/skimwire/internal/formattest"
+	"github.com/skimwire/skimwire/internal/gen"
+	"github.com/skimwire/skimwire/internal/testenv"
+)
+
+const (
+	suiteDir  = "testdata/suite"
+	outDir    = suiteDir + "/out" // ignored by git, and kept for the build cache
+	outImport = "github.com/skimwire/skimwire/internal/gen/" + outDir
+	tagged    = "protobuf,y3-pvar,y3-nvar,flatbuffers,msgpack,json"
+)
+
+// A job is one run of the generator, whose output the suite then tests.
+type job struct {
+	name, formats string
+	sources       []string // patterns
+	includes      []string
+	pkg           string
+	opts          gen.Options
+}
+
+func ownJobs() []job {
+	at := func(name string) []string { return []string{testenv.Path(name)} }
+	return []job{
+		{name: "kitchen", formats: tagged, sources: at(formattest.KitchenProto)},
+		{name: "legacy", formats: "protobuf,msgpack,json", sources: at(formattest.LegacyProto)},
+		{name: "edition", formats: tagged, sources: at(formattest.EditionProto)},
+		{name: "zoo", formats: tagged, sources: at("format/flatbuffers/testdata/zoo.fbs")},
+		{name: "keys", formats: "flatbuffers", sources: at("internal/gen/testdata/keys.fbs")},
+		{name: "layouts", formats: "protobuf,fixed", sources: at("format/fixed/testdata/layouts.proto")},
+		{name: "demo", formats: tagged + ",fixed", sources: at("format/fixed/testdata/demo.api.json")},
+		{name: "names", formats: tagged, sources: at("internal/gen/testdata/names/names.proto")},
+		{name: "flat", formats: "protobuf", sources: at("internal/gen/testdata/names/names.proto"), pkg: "flat"},
+		{name: "lean", formats: "protobuf", sources: at(formattest.KitchenProto), opts: gen.Options{DropUnknown: true, UnsortedMaps: true}},
+		{name: "views", formats: "protobuf,y3-nvar,flatbuffers", sources: at(formattest.KitchenProto), opts: gen.Options{ViewsOnly: true}},
+	}
+}
+
+// outsideJobs returns the jobs for as much of the outside data as is there.
+// The suite skips, or in CI fails, the tests that need the rest.
+func outsideJobs() (jobs []job) {
+	at := func(name string) []string { return []string{testenv.Path("../shared/data/" + name)} }
+	if _, err := os.Stat(at("")[0]); err == nil {
+		jobs = []job{
+			{name: "otlp", formats: "protobuf", sources: at("protobuf/otlp/opentelemetry/proto/collector/*/v1/*.proto")},
+			{name: "pprof", formats: "protobuf", sources: at("protobuf/pprof/profile.proto")},
+			{name: "mvt", formats: "protobuf", sources: at("protobuf/mvt/vector_tile.proto")},
+			{name: "messages", formats: "protobuf", sources: at("protobuf/google_message/*.proto"), pkg: "messages"},
+			{name: "descriptor", formats: "protobuf", sources: at("protobuf/descriptor/google/protobuf/descriptor.proto")},
+			{name: "documents", formats: "flatbuffers", sources: at("documents/docs.fbs")},
+			{name: "monster", formats: "flatbuffers,json", sources: at("flatbuffers/monster_test.fbs"), includes: at("flatbuffers/include_test")},
+			{name: "vpp", formats: "fixed", sources: at("vpp/api/*.api.json")},
+		}
+	}
+	if runner, err := exec.LookPath("conformance_test_runner"); err == nil {
+		include := filepath.Join(filepath.Dir(runner), "..", "include")
+		j := job{name: "conformance", formats: "protobuf,json", includes: []string{include}, pkg: "conformance"}
+		for _, name := range []string{"proto2", "proto3", "proto2_editions", "proto3_editions", "edition2023"} {
+			j.sources = append(j.sources, filepath.Join(include, "google", "protobuf", "test_messages_"+name+".proto"))
+		}
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
+func (j job) paths() (paths []string) {
+	for _, pattern := range j.sources {
+		paths = append(paths, formattest.Must(filepath.Glob(pattern))...)
+	}
+	return paths
+}
+
+func (j job) generate(out string) ([]gen.File, error) {
+	s, err := formats.LoadSchema(j.paths(), j.includes)
+	if err != nil {
+		return nil, err
+	}
+	j.opts.Formats = strings.Split(j.formats, ",")
+	if j.opts.Place, err = gen.Under(s, out, j.pkg, nil); err != nil {
+		return nil, err
+	}
+	return gen.Generate(s, j.opts)
+}
+
+var declared = regexp.MustCompile(`func \(\*(\w+)\) SchemaName\(\) string \{\s+return (".*")|func (\w+(Protobuf|Y3PVar|Y3NVar|FlatBuffers)_*)\(b \[\]byte\)`)
+
+// An index is the source of package out, which lists what was generated.
+type index struct {
+	imports []string
+	sets    bytes.Buffer
+}
+
+func (x *index) add(j job, files []gen.File) {
+	fmt.Fprintf(&x.sets, "%q: {%#v, %#v, []Type{\n", j.name, j.paths(), j.includes)
+	for _, f := range files {
+		importPath := path.Join(outImport, path.Dir(f.Path))
+		for _, match := range declared.FindAllSubmatch(f.Content, -1) {
+			if !slices.Contains(x.imports, importPath) {
+				x.imports = append(x.imports, importPath)
+			}
+			if pkg := slices.Index(x.imports, importPath); match[1] != nil {
+				fmt.Fprintf(&x.sets, "{Name: %s, Zero: (*p%d.%s)(nil)},\n", match[2], pkg, match[1])
+			} else {
+				fmt.Fprintf(&x.sets, "{Name: %q, View: p%d.%s},\n", match[4], pkg, match[3])
+			}
+		}
+	}
+	x.sets.WriteString("}},\n")
+}
+
+func (x *index) file() gen.File {
+	b := []byte("// Code generated by skimwire gen. DO NOT EDIT.\n\npackage out\n")
+	for i, importPath := range x.imports {
+		b = fmt.Appendf(b, "import p%d %q\n", i, importPath)
+	}
+	return gen.File{Path: "index.go", Content: fmt.Appendf(b, `
+// A Type is a struct, or a view of the struct before it, named by its format.
+type Type struct { Name string; Zero, View any }
+type Set struct { Sources, Includes []string; Types []Type }
+var Sets = map[string]Set{
+%s}
+`, &x.sets)}
+}
+
+// TestSuite generates code for every schema, and runs the tests in
+// testdata/suite on it, all in one build. After it, this fuzzes that code:
+//
+//	go test -fuzz . ./testdata/suite
+func TestSuite(t *testing.T) {
+	var all []gen.File
+	var x index
+	for _, j := range append(ownJobs(), outsideJobs()...) {
+		files, err := j.generate(filepath.Join(outDir, j.name))
+		if err != nil {
+			t.Fatalf("%s: %v", j.name, err)
+		}
+		for i := range files {
+			files[i].Path = path.Join(j.name, files[i].Path)
+		}
+		x.add(j, files)
+		all = append(all, files...)
+	}
+	all = append(all, x.file())
+	if err := gen.Write(outDir, all); err != nil {
+		t.Fatal(err)
+	}
+	removeOthers(t, all)
+	for _, name := range formattest.Must(filepath.Glob(suiteDir + "/*.go")) {
+		formattest.Must(os.Stat(name)) // so that a cached result depends on it
+	}
+	t.Logf("%s", run(t, suiteDir, "go", "test", "-vet=off", "."))
+	vet := []string{"vet", "."}
+	for _, j := range ownJobs() {
+		vet = append(vet, "./out/"+j.name+"/...")
+	}
+	run(t, suiteDir, "go", vet...)
+}
+
+func removeOthers(t *testing.T, keep []gen.File) {
+	err := fs.WalkDir(os.DirFS(outDir), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || slices.ContainsFunc(keep, func(f gen.File) bool { return f.Path == name }) {
+			return err
+		}
+		return os.Remove(filepath.Join(outDir, name))
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t *testing.T, dir, program string, args ...string) []byte {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, out)
+	}
+	return out
+}

@@ -1,0 +1,249 @@
+package genwire
+
+import (
+	"math"
+
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/fbwire"
+)
+
+// A FlatBuffersView is the inline part of a value, an absent field, or the
+// fault that hid one. An offset is not followed until it is needed.
+type FlatBuffersView struct {
+	msg   span // empty for an absent field
+	at    place
+	fault *fault
+}
+
+type place struct {
+	pos   uint32
+	extra uint32 // a union's type, or the length of an array of bytes
+}
+
+// ViewFlatBuffers returns a view of the root of a buffer that has no identifier.
+func ViewFlatBuffers(msg []byte) FlatBuffersView {
+	if uint(len(msg))-8 > math.MaxInt32-8 {
+		return badSize(len(msg))
+	}
+	return FlatBuffersView{msg: spanOf(msg)}
+}
+
+func badSize(n int) FlatBuffersView {
+	if n < 8 {
+		return failedView(uint(n), "", wire.ErrTruncated)
+	}
+	return failedView(0, "", wire.ErrTooLarge)
+}
+
+// ViewIdentified returns a view of the root of a buffer that may have an identifier.
+func ViewIdentified(msg []byte, identifier string) FlatBuffersView {
+	if err := checkRoot(msg, identifier); err != nil {
+		return FlatBuffersView{fault: &fault{err}}
+	}
+	return ViewFlatBuffers(msg)
+}
+
+func failedView(pos uint, name string, cause error) FlatBuffersView {
+	return FlatBuffersView{fault: &fault{In(wire.Malformed(int(pos), cause), name)}}
+}
+
+// Err returns the fault that hid v.
+func (v FlatBuffersView) Err() error { return v.fault.error() }
+
+// Has reports whether the field that v stands for is present.
+func (v FlatBuffersView) Has() (bool, error) { return v.msg.len() != 0, v.Err() }
+
+func (v FlatBuffersView) to(pos, extra uint) FlatBuffersView {
+	return FlatBuffersView{v.msg, place{uint32(pos), uint32(extra)}, v.fault}
+}
+
+// Field returns the field in a slot of the table that v points to.
+func (v FlatBuffersView) Field(slot uint, name string) FlatBuffersView {
+	size, ref := uint64(v.msg.len()), uint64(v.at.pos)
+	if ref+4 > size {
+		if size == 0 {
+			return v
+		}
+		return failedView(uint(size), name, wire.ErrTruncated)
+	}
+	table := ref + uint64(v.msg.uint32(uint(ref)))
+	if table+4 > size || table == ref {
+		return failedView(uint(ref), name, errOffset)
+	}
+	vtable := table - uint64(int32(v.msg.uint32(uint(table))))
+	if vtable > size-4 {
+		return failedView(uint(table), name, errVTable)
+	}
+	length := uint64(v.msg.uint16(uint(vtable)))
+	if length < 4 || length&1 != 0 || vtable+length > size {
+		return failedView(uint(table), name, errVTable)
+	}
+	if entry := 4 + 2*slot; uint64(entry) < length {
+		if offset := uint(v.msg.uint16(uint(vtable) + entry)); offset != 0 {
+			return v.to(uint(table)+offset, 0)
+		}
+	}
+	return FlatBuffersView{}
+}
+
+// Inline returns a field of the struct v. Unless it is an array of bytes, its length is 0.
+func (v FlatBuffersView) Inline(offset, length uint) FlatBuffersView {
+	return v.to(uint(v.at.pos)+offset, length)
+}
+
+// Union returns the union in a slot of the table that v points to.
+func (v FlatBuffersView) Union(slot uint, name string) FlatBuffersView {
+	tag, err := v.Field(slot-1, name).Number(name, 1, 0)
+	if err != nil {
+		return FlatBuffersView{fault: &fault{err}}
+	}
+	if tag == 0 {
+		return FlatBuffersView{}
+	}
+	v = v.Field(slot, name)
+	return v.to(uint(v.at.pos), uint(tag))
+}
+
+// Member returns the member of the union v that has the given type.
+func (v FlatBuffersView) Member(tag uint32) FlatBuffersView {
+	if v.at.extra != tag {
+		return FlatBuffersView{fault: v.fault}
+	}
+	return v.to(uint(v.at.pos), 0)
+}
+
+// Follow returns the struct that v points to.
+func (v FlatBuffersView) Follow(name string) FlatBuffersView {
+	pos := fbwire.Follow(v.msg.bytes(), int(v.at.pos))
+	if pos < 0 && v.msg.len() != 0 {
+		return failedView(uint(v.at.pos), name, errOffset)
+	}
+	return v.to(uint(max(pos, 0)), 0)
+}
+
+// Number returns the bits of a number of the given size.
+func (v FlatBuffersView) Number(name string, size int, fallback uint64) (uint64, error) {
+	if x, ok := fbwire.Uint(v.msg.bytes(), int(v.at.pos), size); ok {
+		return x, nil
+	}
+	if v.msg.len() == 0 {
+		return fallback, v.Err()
+	}
+	return 0, failedView(v.msg.len(), name, wire.ErrTruncated).Err()
+}
+
+// Text returns a string that must be UTF-8.
+func (v FlatBuffersView) Text(name, fallback string) (string, error) {
+	start, end := v.stringBounds()
+	if end == 0 {
+		return v.String(name, fallback)
+	}
+	s := v.msg.text(start, end)
+	if !ValidString(s) {
+		return "", Mismatch(start, name, wire.ErrUTF8)
+	}
+	return s, nil
+}
+
+// stringBounds returns where the string that v points to lies, or zeros.
+func (v FlatBuffersView) stringBounds() (start, end uint) {
+	size, ref := uint64(v.msg.len()), uint64(v.at.pos)
+	if ref+4 > size {
+		return 0, 0
+	}
+	from := ref + uint64(v.msg.uint32(uint(ref))) + 4
+	if from > size || from == ref+4 {
+		return 0, 0
+	}
+	to := from + uint64(v.msg.uint32(uint(from-4)))
+	if to >= size || v.msg.at(uint(to)) != 0 {
+		return 0, 0
+	}
+	return uint(from), uint(to)
+}
+
+// String returns a string that need not be UTF-8.
+func (v FlatBuffersView) String(name, fallback string) (string, error) {
+	if start, end := v.stringBounds(); end != 0 {
+		return v.msg.text(start, end), nil
+	}
+	if v.msg.len() == 0 {
+		return fallback, v.Err()
+	}
+	return "", failedView(min(uint(v.at.pos), v.msg.len()), name, errString).Err()
+}
+
+// Bytes returns a vector of bytes, or an array of them.
+func (v FlatBuffersView) Bytes(name string, fallback []byte) ([]byte, error) {
+	if v.msg.len() == 0 {
+		return fallback, v.Err()
+	}
+	l := v.Array(1, uint(v.at.extra))
+	if v.at.extra == 0 {
+		l = v.List(1, name)
+	}
+	start := uint(l.rest.at.pos)
+	if l.rest.fault == nil && start+l.left > v.msg.len() {
+		l.rest = failedView(v.msg.len(), name, wire.ErrTruncated)
+	}
+	if l.rest.fault != nil {
+		return nil, l.rest.Err()
+	}
+	return v.msg.bytes()[start : start+l.left : start+l.left], nil
+}
+
+// A FlatBuffersList is like a [ProtobufList].
+type FlatBuffersList struct {
+	Item FlatBuffersView
+
+	rest       FlatBuffersView
+	left, size uint
+	tags       uint // where the next union's type is; 0 in other lists
+}
+
+// Array returns the n elements of an array in a struct.
+func (v FlatBuffersView) Array(size, n uint) FlatBuffersList {
+	return FlatBuffersList{rest: v, left: n, size: size}
+}
+
+// List returns the elements of the vector that v points to.
+func (v FlatBuffersView) List(size uint, name string) FlatBuffersList {
+	if v = v.Follow(name); v.msg.len() == 0 {
+		return FlatBuffersList{rest: v}
+	}
+	n := fbwire.VectorLen(v.msg.bytes(), int(v.at.pos), int(size))
+	if n < 0 {
+		return FlatBuffersList{rest: failedView(uint(v.at.pos), name, wire.ErrTruncated)}
+	}
+	return v.Inline(4, 0).Array(size, uint(n))
+}
+
+// Unions returns the elements of the vector of unions in a slot of the table that v points to.
+func (v FlatBuffersView) Unions(slot uint, name string) FlatBuffersList {
+	tags, l := v.Field(slot-1, name).List(1, name), v.Field(slot, name).List(4, name)
+	switch l.tags = uint(tags.rest.at.pos); {
+	case tags.rest.fault != nil:
+		return tags
+	case l.rest.fault == nil && l.left != tags.left:
+		return FlatBuffersList{rest: failedView(uint(l.rest.at.pos), name, errUnion)}
+	}
+	return l
+}
+
+// Next moves to the next element, and reports whether there is one.
+func (l *FlatBuffersList) Next() bool {
+	if l.Item = l.rest; l.rest.fault != nil {
+		l.rest, l.left = FlatBuffersView{}, 0
+		return true
+	}
+	if l.left == 0 {
+		return false
+	}
+	if l.tags != 0 {
+		l.Item.at.extra = uint32(l.rest.msg.at(l.tags))
+		l.tags++
+	}
+	l.rest.at.pos += uint32(l.size)
+	l.left--
+	return true
+}

@@ -1,0 +1,294 @@
+package genwire
+
+import (
+	"fmt"
+
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/mpwire"
+)
+
+// A MsgpackWriter writes one MessagePack message.
+type MsgpackWriter struct{ writer }
+
+// Text appends a string that must be UTF-8. It follows a key or a head, so dst is not empty.
+func (w *MsgpackWriter) Text(dst []byte, s string) []byte {
+	return w.text(dst[:len(dst)-1], dst[len(dst)-1], s, msgpackText)
+}
+
+// String appends a string, as binary if it is not UTF-8.
+func (w *MsgpackWriter) String(dst []byte, s string) []byte {
+	if ValidString(s) {
+		return mpwire.AppendString(dst, s)
+	}
+	return mpwire.AppendBinary(dst, s)
+}
+
+// Bytes appends bytes.
+func (w *MsgpackWriter) Bytes(dst, b []byte) []byte { return mpwire.AppendBinary(dst, b) }
+
+// EndMap writes the head of a map of n entries, for which one byte was left before start.
+func (w *MsgpackWriter) EndMap(dst []byte, start, n int) []byte {
+	if n >= 16 {
+		return widenMap(dst, start, n)
+	}
+	dst[start-1] = 0x80 | byte(n)
+	return dst
+}
+
+func widenMap(dst []byte, start, n int) []byte {
+	head := mpwire.AppendMapHead(make([]byte, 0, 5), n)
+	dst = append(dst, head[1:]...)
+	copy(dst[start+len(head)-1:], dst[start:])
+	copy(dst[start-1:], head)
+	return dst
+}
+
+// A MsgpackReader reads one MessagePack message. A scope's end is the number of items that remain.
+type MsgpackReader struct{ keyedReader }
+
+// Open starts r on msg.
+func (r *MsgpackReader) Open(msg []byte, o *wire.DecodeOptions) error { return r.open(msg, o) }
+
+// Close returns the fault, if there was one.
+func (r *MsgpackReader) Close() error {
+	if r.err == nil && r.pos < uint(len(r.msg)) {
+		r.malformed(r.pos, errTrailing)
+	}
+	return r.err
+}
+
+const (
+	msgpackNil      = 0xc0
+	msgpackReserved = 0xc1
+)
+
+func (r *MsgpackReader) peek() byte {
+	if r.pos < uint(len(r.msg)) {
+		return r.msg[r.pos]
+	}
+	return msgpackReserved
+}
+
+// token steps over a head and its payload. It gives a nil after a fault.
+func (r *MsgpackReader) token() (h mpwire.Head, payload []byte) {
+	h, n := mpwire.ConsumeHead(r.msg[r.pos:])
+	if n < 0 {
+		r.malformed(r.pos, mpwire.ParseError(n))
+		return mpwire.Head{}, nil
+	}
+	start := r.pos + uint(n)
+	r.pos = start + uint(h.Payload())
+	return h, r.msg[start:r.pos:r.pos]
+}
+
+func (r *MsgpackReader) found(pos uint, h mpwire.Head, want string) {
+	r.mismatch(pos, fmt.Errorf("found %v, where %s belongs", h.Type, want))
+}
+
+func (r *MsgpackReader) skip() {
+	if n := mpwire.ConsumeValue(r.msg[r.pos:], r.depth); n >= 0 {
+		r.pos += uint(n)
+	} else {
+		r.malformed(r.pos, mpwire.ParseError(n))
+	}
+}
+
+func (r *MsgpackReader) container(s *Scope, typ mpwire.Type, nilIsEmpty bool) {
+	start := r.pos
+	r.enter()
+	h, _ := r.token()
+	if h.Type != typ && (h.Type != mpwire.Nil || !nilIsEmpty) {
+		r.found(start, h, "type "+typ.String())
+	}
+	s.Index, s.end = -1, uint(h.Arg)
+}
+
+// Message opens a message.
+func (r *MsgpackReader) Message(s *Scope, fields Message) {
+	s.fields = fields
+	if c := r.peek(); c&0xf0 == 0x80 && r.depth > 0 {
+		s.Index, s.end = -1, uint(c&0x0f)
+		r.pos++
+		r.depth--
+		return
+	}
+	r.container(s, mpwire.Map, false)
+}
+
+// List opens a list.
+func (r *MsgpackReader) List(s *Scope) { r.container(s, mpwire.Array, true) }
+
+// Map opens a map.
+func (r *MsgpackReader) Map(s *Scope) { r.container(s, mpwire.Map, true) }
+
+// Field moves to a message's next field that is not nil, and reports whether there is one.
+func (r *MsgpackReader) Field(s *Scope) bool {
+	for r.err == nil && s.end > 0 {
+		s.end--
+		start, i := r.pos, s.Index+1
+		if rest := r.msg[start:]; i < len(s.fields) && isKey(rest, s.fields[i].Name) { // keys mostly come in order
+			r.pos += 1 + uint(rest[0]&0x1f)
+		} else if i = r.findKey(s); i < 0 {
+			continue
+		}
+		if !r.claim(s, i, start) {
+			return false
+		}
+		if r.peek() != msgpackNil {
+			return true
+		}
+		r.pos++
+	}
+	return r.leave(s)
+}
+
+// isKey reports whether b starts with name as a short string.
+func isKey(b []byte, name string) bool {
+	return len(name) < 32 && len(b) > len(name) && b[0] == 0xa0|byte(len(name)) && string(b[1:1+len(name)]) == name
+}
+
+// findKey steps over a key and returns the index of its field. If there is
+// none, it deals with the value and returns -1.
+func (r *MsgpackReader) findKey(s *Scope) int {
+	start, name := r.pos, "(a key that is no string)"
+	s.Index = -1
+	if h, key := r.token(); h.Type == mpwire.String {
+		name = asString(key)
+		if i := s.fields.byName(name, false); i >= 0 {
+			return i
+		}
+	} else if r.err == nil {
+		r.pos = start
+		r.skip()
+	}
+	if r.unknown(start, name) {
+		r.skip()
+	}
+	return -1
+}
+
+// Item moves to the next element of a list, and reports whether there is one.
+func (r *MsgpackReader) Item(s *Scope) bool {
+	if r.err != nil || s.end == 0 {
+		return r.leave(s)
+	}
+	s.end--
+	s.Index++
+	return true
+}
+
+// Entry moves to the next key of a map, and reports whether there is one.
+func (r *MsgpackReader) Entry(s *Scope) bool { return r.Item(s) }
+
+// BoolKey reads a map's key that is a bool.
+func (r *MsgpackReader) BoolKey() bool { return r.Bool() }
+
+// Value moves from a map's key to its value.
+func (r *MsgpackReader) Value() {}
+
+func (r *MsgpackReader) blob(nilIsEmpty bool) []byte {
+	start := r.pos
+	h, payload := r.token()
+	if h.Type != mpwire.String && h.Type != mpwire.Binary && (h.Type != mpwire.Nil || !nilIsEmpty) {
+		r.found(start, h, "str or bin")
+	}
+	return payload
+}
+
+// Bytes reads bytes.
+func (r *MsgpackReader) Bytes() []byte { return r.blob(true) }
+
+// String reads a string that need not be UTF-8.
+func (r *MsgpackReader) String() string { return asString(r.blob(false)) }
+
+// Text reads a string that must be UTF-8.
+func (r *MsgpackReader) Text() string {
+	start := r.pos
+	var b []byte
+	if c := r.peek(); c&0xe0 == 0xa0 && start+uint(c&0x1f) < uint(len(r.msg)) {
+		r.pos += 1 + uint(c&0x1f)
+		b = r.msg[start+1 : r.pos]
+	} else {
+		b = r.blob(false)
+	}
+	if !wire.ValidUTF8(b) {
+		r.mismatch(start, wire.ErrUTF8)
+		return ""
+	}
+	return asString(b)
+}
+
+// Bool reads a bool.
+func (r *MsgpackReader) Bool() bool {
+	start := r.pos
+	h, _ := r.token()
+	if h.Type != mpwire.Bool {
+		r.found(start, h, "a bool")
+	}
+	return h.Arg != 0
+}
+
+// Int reads an integer, and extends it to 64 bits.
+func (r *MsgpackReader) Int(bits uint, signed bool) int64 {
+	start := r.pos
+	switch h, _ := r.token(); {
+	case h.Type == mpwire.Uint && fitsUint(h.Arg, bits-Bit(signed)), h.Type == mpwire.Int && signed && fitsInt(int64(h.Arg), bits):
+		return int64(h.Arg)
+	case h.Type == mpwire.Uint, h.Type == mpwire.Int:
+		r.mismatch(start, wire.ErrRange)
+	default:
+		r.found(start, h, "an integer")
+	}
+	return 0
+}
+
+// Enum reads an enum's number or name, and reports whether there is one to keep.
+func (r *MsgpackReader) Enum(e *Enum, bits uint, signed bool) (int64, bool) {
+	start := r.pos
+	if h, _ := mpwire.ConsumeHead(r.msg[start:]); h.Type != mpwire.String {
+		return r.Int(bits, signed), true
+	}
+	name := r.String()
+	n, ok := e.number(name)
+	return n, ok || r.noSuchName(start, e, name)
+}
+
+func (r *MsgpackReader) checkFloat(start uint, h mpwire.Head, exact bool) {
+	if h.Type < mpwire.Uint || h.Type > mpwire.Float64 {
+		r.found(start, h, "a number")
+	} else if !exact {
+		r.mismatch(start, wire.ErrRange)
+	}
+}
+
+// Float32 reads a float32.
+func (r *MsgpackReader) Float32() float32 {
+	start := r.pos
+	h, _ := r.token()
+	v, ok := h.Float32()
+	r.checkFloat(start, h, ok)
+	return v
+}
+
+// Float64 reads a float64.
+func (r *MsgpackReader) Float64() float64 {
+	start := r.pos
+	h, _ := r.token()
+	v, ok := h.Float64()
+	r.checkFloat(start, h, ok)
+	return v
+}
+
+// Timestamp reads the timestamp extension, and reports whether that is what is there.
+func (r *MsgpackReader) Timestamp() (seconds int64, nanos int32, ok bool) {
+	start := r.pos
+	if h, _ := mpwire.ConsumeHead(r.msg[start:]); h.Type != mpwire.Ext || h.ExtType != mpwire.TimestampType {
+		return 0, 0, false
+	}
+	_, payload := r.token()
+	seconds, nsec, err := mpwire.ParseTimestamp(payload)
+	if err != nil {
+		r.malformed(start, err)
+	}
+	return seconds, int32(nsec), true
+}

@@ -1,0 +1,143 @@
+package genwire
+
+import (
+	"github.com/skimwire/skimwire/wire"
+	"github.com/skimwire/skimwire/wire/y3wire"
+)
+
+// A Y3View is a node or a value, an absent field, or the fault that hid one.
+type Y3View struct {
+	msg     span // the whole message, cut off at the end of this part
+	start   uint // 0 for an absent field
+	fault   *fault
+	dialect y3wire.Dialect
+}
+
+// ViewY3 returns a view of a whole message.
+func ViewY3(msg []byte, d y3wire.Dialect) Y3View {
+	p, err := rootPacket(msg)
+	if err != nil {
+		return Y3View{fault: &fault{err}}
+	}
+	return Y3View{spanOf(msg), p.value, nil, d}
+}
+
+// Err returns the fault that hid v.
+func (v Y3View) Err() error { return v.fault.error() }
+
+// Has reports whether the field that v stands for is present.
+func (v Y3View) Has() (bool, error) { return v.start != 0, v.Err() }
+
+// Field returns the first packet with the id in tag, which must have its flags too.
+func (v Y3View) Field(tag y3wire.Tag, name string) Y3View {
+	b := v.msg.bytes()
+	for pos := v.start; pos < uint(len(b)); {
+		if pos+1 < uint(len(b)) && b[pos+1] < 0x40 && y3wire.Tag(b[pos]).ID() != tag.ID() && pos+2+uint(b[pos+1]) <= uint(len(b)) {
+			pos += 2 + uint(b[pos+1])
+			continue
+		}
+		p, n := packetAt(b, pos)
+		if n < 0 {
+			return Y3View{fault: &fault{In(wire.Malformed(int(pos), y3wire.ParseError(n)), name)}}
+		}
+		if p.tag.ID() == tag.ID() {
+			return v.part(p, pos, tag, name)
+		}
+		pos = p.end
+	}
+	return Y3View{fault: v.fault}
+}
+
+// part returns the packet at pos, which must have the flags in tag.
+func (v Y3View) part(p packet, pos uint, tag y3wire.Tag, name string) Y3View {
+	if err := checkKind(p.tag, tag&y3Flags); err != nil {
+		return Y3View{fault: &fault{Mismatch(pos, name, err)}}
+	}
+	return Y3View{v.msg.upTo(p.end), p.value, nil, v.dialect}
+}
+
+func (v Y3View) value() []byte { return v.msg.bytes()[v.start:v.msg.len():v.msg.len()] }
+
+// Text returns a string that must be UTF-8.
+func (v Y3View) Text(name, fallback string) (string, error) {
+	return ProtobufView{v.msg, v.start, v.fault}.Text(name, fallback)
+}
+
+// String returns a string that need not be UTF-8.
+func (v Y3View) String(name, fallback string) (string, error) {
+	return ProtobufView{v.msg, v.start, v.fault}.String(name, fallback)
+}
+
+// Bytes returns bytes.
+func (v Y3View) Bytes(name string, fallback []byte) ([]byte, error) {
+	return ProtobufView{v.msg, v.start, v.fault}.Bytes(name, fallback)
+}
+
+func y3Result[T any](v Y3View, name string, x T, ok bool, fallback T) (T, error) {
+	switch {
+	case v.start == 0:
+		return fallback, v.Err()
+	case !ok:
+		return *new(T), Mismatch(v.start, name, errY3Value(v.dialect, v.value()))
+	}
+	return x, nil
+}
+
+// Y3Int returns an integer.
+func Y3Int[T Integer](v Y3View, name string, bits uint, fallback T) (T, error) {
+	x, ok := parseY3Int(v.dialect, v.value(), bits, ^T(0) < 0)
+	return y3Result(v, name, T(x), ok, fallback)
+}
+
+// Bool returns a bool.
+func (v Y3View) Bool(name string, fallback bool) (bool, error) {
+	x, ok := v.dialect.ParseBool(v.value())
+	return y3Result(v, name, x, ok, fallback)
+}
+
+// Float32 returns a float32.
+func (v Y3View) Float32(name string, fallback float32) (float32, error) {
+	x, ok := y3wire.ParseFloat32(v.value())
+	return y3Result(v, name, x, ok, fallback)
+}
+
+// Float64 returns a float64.
+func (v Y3View) Float64(name string, fallback float64) (float64, error) {
+	x, ok := y3wire.ParseFloat64(v.value())
+	return y3Result(v, name, x, ok, fallback)
+}
+
+// A Y3List is like a [ProtobufList].
+type Y3List struct {
+	Item Y3View
+
+	rest  Y3View
+	flags y3wire.Tag
+	name  string
+}
+
+// List returns the items of v, which must have the given flags.
+func (v Y3View) List(flags y3wire.Tag, name string) Y3List {
+	return Y3List{rest: v, flags: flags, name: name}
+}
+
+// Next moves to the next element, and reports whether there is one.
+func (l *Y3List) Next() bool {
+	v := l.rest
+	if v.fault == nil {
+		if v.start >= v.msg.len() {
+			return false
+		}
+		switch p, n := packetAt(v.msg.bytes(), v.start); {
+		case n < 0:
+			v.fault = &fault{In(wire.Malformed(int(v.start), y3wire.ParseError(n)), l.name)}
+		case p.tag.ID() != 0:
+			v.fault = &fault{Mismatch(v.start, l.name, errItemID(p.tag))}
+		default:
+			l.Item, l.rest.start = v.part(p, v.start, l.flags, l.name), p.end
+			return true
+		}
+	}
+	*l = Y3List{Item: Y3View{fault: v.fault}}
+	return true
+}
