@@ -36,9 +36,9 @@ func (p *Plan) descend(row *Row, depth int, v core.Value, yield func(*Row, error
 		return yield(row, nil)
 	}
 	list, err := outer.Eval(v, l.list)
-	_, stride, notList := access.Stride(list)
+	_, stride := access.Stride(list)
 	if err == nil {
-		err = access.Within(notList, l.list)
+		err = access.Within(access.CheckElements(list), l.list)
 	}
 	if err != nil {
 		return yield(row, p.locate(row, depth, err))

@@ -66,7 +66,7 @@ func (env *Env) visit(p *core.Value, steps []Step, e *edit) error {
 	if i < 0 && err == nil && create {
 		i = env.addEntry(p, s)
 	}
-	_, stride, _ := Stride(*p)
+	_, stride := Stride(*p)
 	for ; i >= 0; i, err = env.find(*p, s, i+1) {
 		if err := env.visit(&p.Items()[i], steps[1:], e); err != nil {
 			return wire.InElement(err, i/stride)
@@ -171,7 +171,7 @@ func (rw *Rewriter) sweep(v core.Value, projecting bool) core.Value {
 	if len(items) == 0 || !projecting && !v.Is(core.Touched) {
 		return v
 	}
-	first, stride, _ := Stride(v)
+	first, stride := Stride(v)
 	n := 0
 	for i := first; i < len(items); i += stride {
 		item := items[i]

@@ -55,16 +55,21 @@ func Within(err error, steps []Step) error {
 	return err
 }
 
-// Stride returns where the elements of a list, or the values of a map, are
-// among its items: at first, and then at every stride. Null has none.
-func Stride(v core.Value) (first, stride int, err error) {
-	switch v.Kind() {
-	case core.List, core.Null:
-		return 0, 1, nil
-	case core.Map:
-		return 1, 2, nil
+// Stride returns where the values of a container are among its items: at
+// first, and then at every stride.
+func Stride(v core.Value) (first, stride int) {
+	if v.Kind() == core.Map {
+		return 1, 2
 	}
-	return 0, 1, wrongKind(v, "a list or a map")
+	return 0, 1
+}
+
+// CheckElements returns an error unless v is a list, a map or Null.
+func CheckElements(v core.Value) error {
+	if k := v.Kind(); k == core.List || k == core.Map || k == core.Null {
+		return nil
+	}
+	return wrongKind(v, "a list or a map")
 }
 
 // wrongKind returns the error for Dynamic data that a step does not fit.
@@ -73,7 +78,8 @@ func wrongKind(v core.Value, want string) error {
 }
 
 func (env *Env) every(v core.Value, steps []Step) (core.Value, error) {
-	first, stride, err := Stride(v)
+	first, stride := Stride(v)
+	err := CheckElements(v)
 	if err != nil || len(steps) == 0 && stride == 1 {
 		return v, err
 	}
@@ -90,7 +96,8 @@ func (env *Env) every(v core.Value, steps []Step) (core.Value, error) {
 // find returns the place among v's items, not before from, of the next element
 // that s chooses. It returns -1 if there is none.
 func (env *Env) find(v core.Value, s *Step, from int) (int, error) {
-	first, stride, err := Stride(v)
+	first, stride := Stride(v)
+	err := CheckElements(v)
 	if s.Op == Key && v.Kind() != core.Map {
 		err = wrongKind(v, "a map")
 	}

@@ -50,6 +50,9 @@ const (
 	largest = 8 << 20
 )
 
+// prefix is how much is looked at of an input that goes on.
+const prefix = 1 << 20
+
 // try reports whether the sample is clean in a format and a frame: it has
 // messages, none has a fault, and none has a field that the schema lacks.
 func (s Sample) try(f skimwire.Format, frame stream.Frame) (Guess, bool) {
@@ -58,7 +61,7 @@ func (s Sample) try(f skimwire.Format, frame stream.Frame) (Guess, bool) {
 	lim := s.Limits.OrDefault()
 	var src io.Reader = bytes.NewReader(s.Head)
 	if !s.All {
-		src = io.MultiReader(src, cutShort{})
+		src = io.MultiReader(io.LimitReader(src, prefix), cutShort{})
 	}
 	r, err := stream.NewReader(src, stream.Options{Frame: frame, Format: f, Type: s.Type, Limits: lim})
 	if err != nil {
@@ -171,6 +174,7 @@ func (s Sample) OtherFrame(f skimwire.Format, def stream.Frame) (stream.Frame, b
 // returns those that get a good way before their first fault.
 func (s Sample) Guesses(list formats.List, frame stream.Frame) []Guess {
 	var clean, broken []Guess
+	text := core.LooksLikeText(s.Head) // any of which passes for broken Protobuf
 	for _, f := range list {
 		for _, fr := range frames {
 			if frame != stream.Default && fr != frame {
@@ -179,7 +183,7 @@ func (s Sample) Guesses(list formats.List, frame stream.Frame) []Guess {
 			// Most bytes are a MessagePack number, so a lone scalar proves nothing.
 			if g, ok := s.try(f, fr); ok && g.fields >= min(g.messages, checked) && !g.scalar {
 				clean = append(clean, g)
-			} else if !ok && !g.scalar && g.fields > 1 {
+			} else if !ok && !g.scalar && g.fields > 1 && (!text || fr.IsText() || f.Traits().Text) {
 				broken = append(broken, g)
 			}
 		}

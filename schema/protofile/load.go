@@ -39,7 +39,7 @@ func Load(paths ...string) (*schema.Schema, error) { return Loader{}.Load(paths.
 // of type [*schema.Error].
 func (l Loader) Load(paths ...string) (*schema.Schema, error) {
 	r := &resolver{
-		dirs:  slices.Clone(l.ImportPaths),
+		dirs:  slices.Concat(l.ImportPaths, searchDirs(paths)),
 		disk:  make(map[string]string),
 		built: make(map[string]*descriptorpb.FileDescriptorProto),
 	}
@@ -74,7 +74,7 @@ func (l Loader) Load(paths ...string) (*schema.Schema, error) {
 	for i, f := range files {
 		descriptors[i] = f
 	}
-	return convert(descriptors, r.disk)
+	return descriptors, nil
 }
 
 // FromDescriptors returns the schema of files that are already linked, such as
@@ -93,7 +93,7 @@ type resolver struct {
 // addSource registers a source file under the name that others would import
 // it by, so that it is not compiled twice.
 func (r *resolver) addSource(path string) ([]string, error) {
-	text, err := textfile.Read(path)
+	_, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) && r.find(path) != "" {
 		return []string{filepath.ToSlash(path)}, nil // named as an import, as protoc allows
 	}
@@ -104,7 +104,6 @@ func (r *resolver) addSource(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.dirs = append(r.dirs, importRoot(path, text), filepath.Dir(path))
 	name := filepath.Base(path)
 	for _, dir := range r.dirs {
 		if dir, err = filepath.Abs(dir); err != nil {

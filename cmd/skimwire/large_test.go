@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/skimwire/skimwire/internal/formattest"
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/wire/pbwire"
+)
+
+// start runs skimwire between two pipes.
+func start(t *testing.T, args ...string) (*exec.Cmd, io.WriteCloser, io.ReadCloser) {
+	cmd := exec.CommandContext(t.Context(), "skimwire", args...)
+	cmd.Dir, cmd.Stderr = testenv.Path("examples/documents"), new(bytes.Buffer)
+	in, out := formattest.Must(cmd.StdinPipe()), formattest.Must(cmd.StdoutPipe())
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return cmd, in, out
+}
+
+func TestMemoryIsFlat(t *testing.T) {
+	if _, err := os.Stat("/proc/self/status"); err != nil || testenv.Race {
+		t.Log("memory is measured on Linux, without the race detector")
+		return
+	}
+	docs := formattest.Must(os.ReadFile(testenv.Path("examples/documents/docs.bin")))
+	goods := pbwire.AppendBytes([]byte{7<<3 | 2}, pbwire.AppendBytes([]byte{2 << 3, 9, 3<<3 | 2}, make([]byte, 1000)))
+	for _, tt := range []struct {
+		name, head, tail string
+		part             []byte
+		times, rows      int
+		args             string
+	}{
+		{"a million documents", "", "", bytes.Repeat(docs, 1000), 334, 1_002_000, "pick --frame varint name,department.code,delivery.company"},
+		{"converting", "", "", bytes.Repeat(docs, 1000), 100, 300_000, "convert --frame varint --to json"},
+		{"one message of 2 GiB", "\x0a\x01n", "", bytes.Repeat(goods, 1000), 2200, 2_200_000, "pick --each goods ^name,amount"},
+		{"one JSON array", `{"name":"n","goods":[`, "{}]}", bytes.Repeat([]byte(`{"amount":9,"code":"`+strings.Repeat("x", 999)+`"},`), 1000), 150, 150_001, "pick -f json --each goods ^name,amount"},
+	} {
+		cmd, in, out := start(t, append(strings.Fields(tt.args), "-s", "docs.proto", "--jobs", "2")...)
+		status := make(chan []byte, 1)
+		go func() {
+			_, _ = io.WriteString(in, tt.head)
+			for range tt.times {
+				_, _ = in.Write(tt.part) // a failure shows in the rows
+			}
+			text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			_, _ = io.WriteString(in, tt.tail)
+			status <- text
+			_ = in.Close()
+		}()
+		rows := 0
+		for lines := bufio.NewScanner(out); lines.Scan(); {
+			rows++
+		}
+		if err := cmd.Wait(); err != nil || rows != tt.rows {
+			t.Fatalf("%s: %d rows of %d: %v: %s", tt.name, rows, tt.rows, err, cmd.Stderr)
+		}
+		peak := formattest.Must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(<-status)[1]))) >> 10
+		if t.Logf("%s: %d MiB", tt.name, peak); peak >= 64 {
+			t.Errorf("%s takes %d MiB", tt.name, peak)
+		}
+	}
+}
+
+func TestRowsDoNotWaitForInput(t *testing.T) {
+	cmd, in, out := start(t, "pick", "-f", "y3-pvar", "1:string")
+	lines := bufio.NewReader(out)
+	for _, name := range []string{"a", "b"} {
+		_, _ = io.WriteString(in, "\x81\x03\x01\x01"+name)
+		if line, err := lines.ReadString('\n'); line != `{"1":"`+name+"\"}\n" {
+			t.Fatalf("got %q, %v", line, err)
+		}
+	}
+	// A closed pipe ends the run quietly.
+	_ = out.Close()
+	_, _ = io.WriteString(in, "\x81\x00")
+	if err := cmd.Wait(); err != nil || fmt.Sprint(cmd.Stderr) != "" {
+		t.Errorf("after its pipe closed: %v: %s", err, cmd.Stderr)
+	}
+}
