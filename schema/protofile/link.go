@@ -9,7 +9,7 @@ import (
 // files, for callers that need their options. An import of one of the known
 // files needs no copy on disk.
 func (l Loader) Link(paths []string, known ...protoreflect.FileDescriptor) ([]protoreflect.FileDescriptor, error) {
-	r := l.newResolver()
+	r := l.newResolver(paths)
 	for _, f := range known {
 		r.built[f.Path()] = protodesc.ToFileDescriptorProto(f)
 	}

@@ -38,11 +38,23 @@ func Load(paths ...string) (*schema.Schema, error) { return Loader{}.Load(paths.
 // ".proto" is source; any other is a serialized FileDescriptorSet. Errors are
 // of type [*schema.Error].
 func (l Loader) Load(paths ...string) (*schema.Schema, error) {
-	r := &resolver{
+	r := l.newResolver(paths)
+	files, err := r.link(paths)
+	if err != nil {
+		return nil, err
+	}
+	return convert(files, r.disk)
+}
+
+func (l Loader) newResolver(paths []string) *resolver {
+	return &resolver{
 		dirs:  slices.Concat(l.ImportPaths, searchDirs(paths)),
 		disk:  make(map[string]string),
 		built: make(map[string]*descriptorpb.FileDescriptorProto),
 	}
+}
+
+func (r *resolver) link(paths []string) ([]protoreflect.FileDescriptor, error) {
 	var names []string
 	for _, path := range paths {
 		add := r.addSet
