@@ -1,0 +1,3 @@
+// Package doctest has the tests of the documentation: they run its commands
+// and follow its links.
+package doctest
