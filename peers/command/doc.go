@@ -1,0 +1,2 @@
+// Package command measures the skimwire command beside jq and pq.
+package command
