@@ -39,6 +39,9 @@ func (p *printer) fixedCodec(m *message, f format) {
 	p.line("\n// %s is the %ssize of a %s in the fixed format.\nconst %[1]s = %[4]d", m.derived["FixedSize"], least, m.name, l.Size)
 	p.appendMethod(m, f, "var w genwire.FixedWriter\nout := m.WriteFixed(&w, dst)")
 	p.decodeMethods(m, f, func() {
+		if !p.borrows(m) {
+			p.line("o.Borrow = true // nothing will point into b, so it needs no copy")
+		}
 		p.line("var r genwire.FixedReader\nb, err := r.Open(b, &o, %d)\nif err != nil {\nreturn err\n}", l.Depth)
 		if l.Slack {
 			p.line("_, err = m.ReadFixed(&r, b) // a newer VPP may send more\nreturn err")

@@ -106,6 +106,9 @@ func Generate(s *schema.Schema, o Options) ([]File, error) {
 			return nil, err
 		}
 		p.printFile()
+		if err := p.vppFile(); err != nil {
+			return nil, err
+		}
 		content, err := p.source()
 		if err != nil {
 			return nil, err

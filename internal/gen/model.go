@@ -23,6 +23,7 @@ type model struct {
 	enums    map[*schema.Enum]*enum
 	layouts  fixedlayout.Set
 	flat     fblayout.Layouts
+	vppModel
 }
 
 type goPackage struct {

@@ -30,7 +30,7 @@ func (s scope) take(name string) string {
 func methodNames() []string {
 	names := []string{
 		"KeepEmpty", "Reset", "Clone", "Equal", "IsZero", "CheckFields", "UnknownFields", "SchemaName",
-		"MarshalJSON", "UnmarshalJSON", "SizeFixed", "ConsumeFixed",
+		"MarshalJSON", "UnmarshalJSON", "SizeFixed", "ConsumeFixed", "VPPInfo",
 	}
 	for _, ident := range formatIdents {
 		names = append(names, "Append"+ident, "Decode"+ident, "Decode"+ident+"With", "Borrow"+ident, "Read"+ident, "Write"+ident)
