@@ -1,8 +1,6 @@
 package protobuf
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strconv"
 
@@ -37,9 +35,17 @@ func (f format) NewReader(sel *core.Selection, lim wire.Limits) (core.Reader, er
 func (r *reader) Read(t *core.Tree, msg []byte) (core.Value, error) {
 	d := decoder{t, msg}
 	mark := len(t.Stack)
-	t.Push(span(0, len(msg)))
-	v, err := d.message(r.root, mark, mark+1, r.depth)
-	t.Stack = t.Stack[:mark]
+	var v core.Value
+	var err error
+	done := false
+	if !r.root.sel.Splice {
+		v, done = d.orderly(r.root, 0, len(msg), r.depth)
+	}
+	if !done {
+		t.Stack = append(t.Stack[:mark], span(0, len(msg)))
+		v, err = d.message(r.root, mark, mark+1, r.depth)
+		t.Stack = t.Stack[:mark]
+	}
 	if err == nil && r.required {
 		// Only now is it known what merged, and what was replaced.
 		err = checkRequired(r.root.sel, v)
@@ -129,10 +135,7 @@ func (d *decoder) message(t *table, from, to, depth int) (core.Value, error) {
 
 // scan pushes the occurrences in b[pos:].
 func (d *decoder) scan(t *table, s *scan, b []byte, pos, depth int) error {
-	for {
-		if pos = d.scanCommon(t, s, b, pos); pos == len(b) {
-			return nil
-		}
+	for pos < len(b) {
 		start := pos
 		num, typ := int32(b[pos]>>3), pbwire.Type(b[pos]&7)
 		if num > 0 && num < 16 {
@@ -157,7 +160,7 @@ func (d *decoder) scan(t *table, s *scan, b []byte, pos, depth int) error {
 		}
 
 		f := t.lookup(num)
-		if f != nil && typ != f.wire && !(f.packable && typ == pbwire.Bytes) && !(t.sel.Splice && f.action != core.Read) {
+		if f != nil && !f.accepts(typ) && !(t.sel.Splice && f.action != core.Read) {
 			if t.exact && f.action == core.Read {
 				cause := fmt.Errorf("wire type is %v, but a %v needs %v", typ, f.want.Type, f.wire)
 				return wire.InField(wire.Mismatch(start, cause), f.want.Name)
@@ -187,41 +190,7 @@ func (d *decoder) scan(t *table, s *scan, b []byte, pos, depth int) error {
 			return core.UnknownField(start, t.name(num))
 		}
 	}
-}
-
-// scanCommon is scan for as long as the fields are short strings and messages,
-// in order. It returns where it stopped.
-func (d *decoder) scanCommon(t *table, s *scan, b []byte, pos int) int {
-	stack, next := d.Stack, s.next
-	for pos+1 < len(b) && b[pos]&0x87 == byte(pbwire.Bytes) {
-		f, from, to := t.common[b[pos]>>3&15], pos+2, pos+2+int(b[pos+1])
-		if f == nil || b[pos+1] >= 0x80 || to > len(b) || f.index < next || f.index <= s.floor {
-			break
-		}
-		v := core.Blob(f.kind, b[from:to])
-		if f.sub != nil {
-			v = span(from, to)
-		} else if f.utf8 && !shortASCII(d.msg[from:], to-from) && !wire.ValidUTF8(b[from:to]) {
-			break
-		}
-		s.grouped = s.grouped || f.gathered
-		stack, next, pos = append(stack, v.WithIndex(f.index)), f.index+1, to
-	}
-	d.Stack, s.next = stack, next
-	return pos
-}
-
-// highBits holds 24 bytes with their high bit set, and 24 without.
-var highBits = [48]byte(append(bytes.Repeat([]byte{0x80}, 24), make([]byte, 24)...))
-
-// shortASCII reports whether b[:n] is ASCII, if it can tell with no branch on
-// n: the lengths of strings are what a CPU cannot predict.
-func shortASCII(b []byte, n int) bool {
-	if uint(n) > 24 || len(b) < 24 {
-		return false
-	}
-	le, mask := binary.LittleEndian, (*[24]byte)(highBits[24-n:])
-	return le.Uint64(b)&le.Uint64(mask[:])|le.Uint64(b[8:])&le.Uint64(mask[8:])|le.Uint64(b[16:])&le.Uint64(mask[16:]) == 0
+	return nil
 }
 
 // locate finds the value that follows a tag which ends at pos, and how many

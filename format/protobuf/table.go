@@ -9,13 +9,13 @@ import (
 
 // A table is a selection, compiled for the reader.
 type table struct {
-	sel    *core.Selection
-	fields []field // by index
-	dense  []*field
-	sparse map[int32]*field
-	common [16]*field // by number: those that scanCommon can read
-	oneofs int
-	exact  bool // a known field in the wrong wire type is an error
+	sel     *core.Selection
+	fields  []field // by index
+	dense   []*field
+	sparse  map[int32]*field
+	orderly [256]*field // by a tag of one byte: those that the orderly reader takes
+	oneofs  int
+	exact   bool // a known field in the wrong wire type is an error
 }
 
 // denseNumbers bounds the field numbers that are looked up in a slice.
@@ -35,6 +35,10 @@ type field struct {
 	packable bool
 	narrow   bool
 	utf8     bool
+}
+
+func (f *field) accepts(typ pbwire.Type) bool {
+	return typ == f.wire || f.packable && typ == pbwire.Bytes
 }
 
 func (t *table) lookup(num int32) *field {
@@ -91,8 +95,8 @@ func (ts tables) compile(sel *core.Selection) (*table, error) {
 }
 
 func (t *table) add(num int32, f *field) {
-	if int(num) < len(t.common) && f.action == core.Read && f.wire == pbwire.Bytes && f.oneof < 0 {
-		t.common[num] = f
+	if num < 16 && f.isOrderly() {
+		t.orderly[num<<3|int32(f.wire)] = f
 	}
 	if num >= denseNumbers {
 		if t.sparse == nil {

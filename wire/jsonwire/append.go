@@ -23,6 +23,10 @@ func AppendString(dst, s []byte) (_ []byte, ok bool) {
 	out := dst[start+1 : start+n+2]
 	var odd uint64
 	switch le := binary.LittleEndian; {
+	case hasVector && n <= vectorSize:
+		if !copyPlain(&out[0], s) {
+			odd = 1
+		}
 	case 8 <= n && n <= 24: // three words that may overlap
 		middle := (n - 8) >> 1
 		x, y, z := le.Uint64(s), le.Uint64(s[middle:]), le.Uint64(s[n-8:])
@@ -55,6 +59,8 @@ func AppendString(dst, s []byte) (_ []byte, ok bool) {
 	dst[start], out[n] = '"', '"'
 	return dst, true
 }
+
+const vectorSize = 32
 
 // unprintable is [special], and marks DEL too.
 func unprintable(w uint64) uint64 { return special(w) | (w+ones)&highs }
