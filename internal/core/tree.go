@@ -16,6 +16,9 @@ type Tree struct {
 	bytes   []byte
 	pairs   pairs
 	scratch []any
+
+	// Trees that are made together are written to by different cores.
+	_ [128]byte
 }
 
 // Reset frees the tree's memory for the next message, and so invalidates its values.
