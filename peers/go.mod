@@ -7,6 +7,9 @@ go 1.26.0
 require (
 	buf.build/go/hyperpb v0.1.3
 	cel.dev/cel-go v0.33.2
+	git.fd.io/govpp.git v0.5.0
+	github.com/VictoriaMetrics/easyproto v1.2.0
+	github.com/bufbuild/protocompile v0.14.1
 	github.com/buger/jsonparser v1.7.0
 	github.com/bytedance/sonic v1.16.0
 	github.com/google/flatbuffers v26.12.11+incompatible
@@ -26,12 +29,9 @@ require (
 	buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go v1.36.12-20260825204119-511051f7f437.2 // indirect
 	buf.build/go/protovalidate v1.4.1 // indirect
 	cel.dev/expr v0.25.3 // indirect
-	git.fd.io/govpp.git v0.5.0 // indirect
-	github.com/VictoriaMetrics/easyproto v1.2.0 // indirect
 	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/briandowns/spinner v1.23.2 // indirect
-	github.com/bufbuild/protocompile v0.14.1 // indirect
 	github.com/bytedance/gopkg v0.1.3 // indirect
 	github.com/bytedance/sonic/loader v0.5.3 // indirect
 	github.com/caarlos0/env/v6 v6.10.1 // indirect
