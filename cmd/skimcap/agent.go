@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skimwire/skimwire/internal/capture/agent"
+	"github.com/skimwire/skimwire/internal/capture/filter"
+	"github.com/skimwire/skimwire/internal/capture/pcap"
+	"github.com/skimwire/skimwire/internal/capture/relay"
+	"github.com/skimwire/skimwire/internal/capture/ring"
+	"github.com/skimwire/skimwire/internal/cli"
+	"github.com/skimwire/skimwire/internal/serve"
+	"github.com/skimwire/skimwire/internal/textfile"
+)
+
+type agentFlags struct {
+	commonFlags
+	config                   agent.Config
+	filter, bpf, compression string
+	useTLS, notPromiscuous   bool
+	ringSize                 int64
+}
+
+func newAgentCommand() *cobra.Command {
+	f := agentFlags{config: agent.Config{Memory: 64 << 20, SpoolSize: 1 << 30}, ringSize: 32 << 20}
+	cmd := &cobra.Command{
+		Use:   "agent --to ADDR[,ADDR...] (-i IFACE... | --read FILE...)",
+		Short: "Send packets to a collector",
+		Example: `  skimcap agent --to collector:7400 --tls-ca ca.pem --token-file token -i eth0 --filter 'port 53' --spool /var/lib/skimcap
+  skimcap agent --to localhost:7400 --read trace.pcapng.gz`,
+		RunE: f.run,
+	}
+	c, fs := &f.config, cmd.Flags()
+	fs.StringSliceVar(&c.To, "to", nil, "send to the collector at `ADDR`, or to the next if that fails")
+	fs.StringSliceVarP(&c.Interfaces, "interface", "i", nil, "capture on `IFACE`, or on any (repeatable)")
+	fs.StringArrayVarP(&c.Files, "read", "r", nil, "send a pcap or pcapng `FILE`, or - for standard input (repeatable)")
+	fs.StringVar(&c.Name, "name", "", "this agent's `NAME` (default the host name)")
+	fs.StringVar(&f.filter, "filter", "", "send only what the tcpdump `EXPR` matches")
+	fs.StringVar(&f.bpf, "bpf", "", "filter with the output of tcpdump -ddd, given as text or in a `FILE`")
+	fs.IntVarP(&c.Capture.Snap, "snaplen", "s", 0, "keep the first `N` bytes of each packet (default all)")
+	fs.BoolVarP(&f.notPromiscuous, "no-promiscuous", "p", false, "leave the interfaces out of promiscuous mode")
+	sizeFlag(cmd, &f.ringSize, "ring-size", "the kernel's buffer for each interface")
+	sizeFlag(cmd, &c.Memory, "memory", "the most memory for unacknowledged packets")
+	fs.StringVar(&c.Spool, "spool", "", "keep in `DIR` what does not fit in memory, and what is left at exit")
+	sizeFlag(cmd, &c.SpoolSize, "spool-size", "the most to spool while running")
+	cli.Choice(cmd, &f.compression, "compression", "how to compress batches", "none", "zstd")
+	fs.DurationVar(&c.Timeout, "timeout", 10*time.Second, "leave a collector that is silent for so long")
+	fs.DurationVar(&c.Drain, "drain", 10*time.Second, "wait so long for acknowledgements after a signal")
+	fs.BoolVar(&f.useTLS, "tls", false, "use TLS, and trust the system's authorities")
+	fs.StringVar(&f.tls.CA, "tls-ca", "", "use TLS, and trust the authorities in `FILE`")
+	f.define(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	cmd.MarkFlagsOneRequired("interface", "read")
+	cmd.MarkFlagsMutuallyExclusive("interface", "read")
+	cmd.MarkFlagsMutuallyExclusive("filter", "bpf")
+	return cmd
+}
+
+func (f *agentFlags) run(cmd *cobra.Command, args []string) error {
+	c := &f.config
+	if err := cmp.Or(f.configureInput(args), f.configureFilter(), f.configureLink(), f.checkMetrics(),
+		atLeast(cmd, 2*relay.Heartbeat, "timeout"), atLeast(cmd, 0, "drain")); err != nil {
+		return cli.Usage(err)
+	}
+	c.Logf = logger(cmd)
+	a := agent.New(*c)
+	ctx, stop := serve.SignalContext(cmd.Context())
+	defer stop()
+	stopMetrics, err := f.serveMetrics(cmd, a.Metrics())
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	err = a.Run(ctx)
+	if _, unsuited := errors.AsType[ring.FilterError](err); unsuited {
+		return cli.Usage(err)
+	}
+	return err
+}
+
+// configureInput takes further arguments as more files or interfaces, so that --read *.pcap works.
+func (f *agentFlags) configureInput(args []string) error {
+	c := &f.config
+	if len(c.Files) > 0 {
+		c.Files = append(c.Files, args...)
+	} else {
+		c.Interfaces = append(c.Interfaces, args...)
+	}
+	for i, name := range c.Interfaces {
+		if slices.Contains(c.Interfaces[:i], name) || name == ring.Any && len(c.Interfaces) > 1 {
+			return cli.Usagef("interface %s would be captured twice", name)
+		}
+	}
+	switch {
+	case len(c.Files)+len(c.Interfaces) == 0:
+		return errors.New("name an interface")
+	case c.Capture.Snap < 0 || c.Capture.Snap > pcap.MaxSnap:
+		return cli.Usagef("--snaplen must be from 0 to %d", pcap.MaxSnap)
+	case f.ringSize < 2<<20 || f.ringSize > 1<<30:
+		return errors.New("--ring-size must be from 2MiB to 1GiB")
+	case c.Memory < 1<<20 || c.SpoolSize < 1<<20:
+		return errors.New("--memory and --spool-size must be at least 1MiB")
+	}
+	c.Capture.Size, c.Capture.Promiscuous = int(f.ringSize), !f.notPromiscuous
+	if c.Name == "" {
+		c.Name, _ = os.Hostname() // without one, the check asks for a name
+	}
+	if err := relay.CheckName(c.Name); err != nil {
+		return cli.Usagef("--%w", err)
+	}
+	return nil
+}
+
+func (f *agentFlags) configureFilter() (err error) {
+	to := &f.config.Capture.Filter
+	if f.bpf == "" {
+		*to, err = filter.Parse(f.filter)
+		return err
+	}
+	if *to, err = filter.ParseProgram(f.bpf); err == nil {
+		return nil
+	}
+	text, readErr := textfile.Read(f.bpf)
+	if readErr != nil {
+		return cli.Usagef("--bpf is neither a file that can be read nor a program: %w", err)
+	}
+	if *to, err = filter.ParseProgram(text); err != nil {
+		return cli.Usagef("%s: %w", f.bpf, err)
+	}
+	return nil
+}
+
+func (f *agentFlags) configureLink() (err error) {
+	c := &f.config
+	c.Compress = f.compression == "zstd"
+	if c.Token, err = serve.ReadToken(f.tokenFile, tokenVariable); err != nil {
+		return err
+	}
+	if f.useTLS || f.tls != (serve.TLSFiles{}) {
+		if c.TLS, err = f.tls.Client(); err != nil {
+			return err
+		}
+	}
+	if len(c.To) == 0 {
+		return errors.New("--to needs an address")
+	}
+	for i, addr := range c.To {
+		c.To[i] = serve.Address(addr)
+		if _, port, err := net.SplitHostPort(c.To[i]); err != nil || port == "" || serve.Check(addr, serve.Guards{Insecure: true}) != nil {
+			return cli.Usagef("--to %q: want HOST:PORT", addr)
+		}
+		if c.Token != "" && c.TLS == nil && !f.insecure && !serve.IsLoopback(addr) {
+			return cli.Usagef("the token would go to %s unencrypted; give --tls-ca or --tls, or else --insecure", addr)
+		}
+	}
+	return nil
+}
