@@ -21,7 +21,9 @@ type Options struct {
 	Each string
 	// Where leaves out the rows that do not meet it.
 	Where Condition
-	// Strict checks the whole message, not only what the paths touch.
+	// Strict checks the whole message, not only what the paths touch. It also
+	// makes an error of data without a schema that has another shape than a path
+	// needs, such as a string at a for a.b, which otherwise gives null.
 	Strict bool
 	// UniqueKeys refuses a message that repeats a key on the plan's paths, in
 	// the formats where the first would win. Set it if messages are passed on
@@ -31,8 +33,12 @@ type Options struct {
 	Formats []Format
 	// Hex says which fields' bytes are written in hex, not base64, where a
 	// path or Where compares them with a string.
-	Hex    func(*schema.Field) bool
-	Limits wire.Limits
+	Hex func(*schema.Field) bool
+	// Metadata is the type of [Row.Metadata]. A path that starts with the name
+	// of one of its fields is read from there, and not from the message. In a
+	// plan that has such a path, a nil message stands for an empty one.
+	Metadata *schema.Message
+	Limits   wire.Limits
 }
 
 // Compile is [Options.Compile] with no options.
@@ -43,7 +49,7 @@ func Compile(f Format, m *schema.Message, paths ...string) (*Plan, error) {
 // Compile returns a plan that picks the paths out of messages of type m in
 // format f. If there is no schema, m is nil.
 func (o Options) Compile(f Format, m *schema.Message, paths ...string) (*Plan, error) {
-	c := &compiler{Resolver: newResolver(f, m, o.Formats, o.Hex, o.Limits), format: f, root: m, bound: make(map[string]pick)}
+	c := &compiler{Resolver: newResolver(f, m, o.Formats, o.Hex, o.Limits), format: f, root: m, metadata: o.Metadata, bound: make(map[string]pick)}
 	c.Selector.Rules = core.Rules{Unique: o.UniqueKeys || o.Strict, Strict: o.Strict}
 	p := &c.plan
 	p.maxSize = c.Limits.MaxSize
@@ -52,6 +58,7 @@ func (o Options) Compile(f Format, m *schema.Message, paths ...string) (*Plan, e
 			return nil, &PathError{o.Each, err}
 		}
 	}
+	c.Lenient = !o.Strict // but not for Each, where a null would hide rows
 	for _, text := range paths {
 		if err := c.column(text); err != nil {
 			return nil, &PathError{text, err}
@@ -73,12 +80,13 @@ func (o Options) Compile(f Format, m *schema.Message, paths ...string) (*Plan, e
 
 type compiler struct {
 	access.Resolver
-	format Format
-	root   *schema.Message
-	plan   Plan
-	bound  map[string]pick  // by path, for a condition to share
-	tested []int            // the slots that the condition reads
-	inside []*access.Access // a condition's paths into values that are read whole
+	format   Format
+	metadata *schema.Message
+	root     *schema.Message
+	plan     Plan
+	bound    map[string]pick  // by path, for a condition to share
+	tested   []int            // the slots that the condition reads
+	inside   []*access.Access // a condition's paths into values that are read whole
 }
 
 // each makes a level for every list on the path.
@@ -137,6 +145,9 @@ func (c *compiler) column(text string) error {
 
 // bind gives a path a new slot, at the level that it starts from.
 func (c *compiler) bind(path *fieldpath.Path, goal access.Goal) (pick, error) {
+	if c.inMetadata(path) {
+		return c.bindMetadata(path, goal)
+	}
 	plan := &c.plan
 	depth := max(len(plan.levels)-1, 0) - path.Up
 	if depth < 0 {
@@ -222,7 +233,7 @@ func (c *compiler) finish() error {
 			return err
 		}
 	}
-	if len(p.levels) == 1 && len(p.passes) == 0 && p.test == nil {
+	if len(p.levels) == 1 && len(p.passes) == 0 && p.test == nil && p.metadata == nil {
 		p.walker, p.all = p.levels[0].walker, p.levels[0].all
 	}
 	return c.Finish()
@@ -273,7 +284,8 @@ func (l *level) deferList(sel *core.Selection) bool {
 		want = &sel.Wants[s.Field.Index]
 		sel = want.Sub
 	}
-	want.Defer = want.Type.Kind == schema.List && want.Type.Elem.Kind == schema.MessageKind
+	// Only a table can stand alone in every format.
+	want.Defer = want.Type.Kind == schema.List && want.Type.Elem.Kind == schema.MessageKind && want.Type.Elem.Message.Shape == schema.Table
 	return want.Defer
 }
 

@@ -133,7 +133,10 @@ func TestRowsWithoutSchema(t *testing.T) {
 		{named, "", `groups[0].attributes[key=="zone"].value,groups[0].events[0].samples[]:uint64,["source"]`, `"z1" ["1","2"] "edge"`},
 		{named, "", `groups[0].events[0].payload.(protobuf).1:string`, `"p"`},
 		{named, "groups[].events", "name,^name,^^trailer", "\"up\" \"g1\" 7\n\"down\" \"g1\" 7\n\"boot\" \"g2\" 7"},
-		{named, "", "source[0]", "error: field source: found a string, where the path needs a list or a map"},
+		{named, "", "source[0],source[],trailer", "null null 7"},
+		{named, "", "source.x,groups.name,groups[].name.x,trailer", "null null [null,null] 7"},
+		{named, "", "[].x", "error: field [0]: found a string, where the path needs a map"},
+		{named, "source", "x", "error: field source: found a string, where the path needs a list or a map"},
 	} {
 		for _, f := range tt.formats {
 			plan, err := compile(f, nil, tt.each, "", tt.paths)

@@ -234,7 +234,8 @@ func TestDynamic(t *testing.T) {
 		s.fails(t, `level > 1`, "does not apply to a string and an int")
 		s.fails(t, `n && true`, "found an int, where a bool is needed")
 		s.fails(t, `n.exists(x, true)`, "found an int, where a list or a map is needed")
-		s.fails(t, `items.all(i, i.v != null)`, "items[]")
+		s.gives(t, 1, `!items.all(i, i.v != null)`, `level.x == null && !has(level.x) && items.v == null`)
+		s.gives(t, 0, `level == "error" && n.x == 1`)
 		s.Each = "user.roles"
 		s.gives(t, 1, `. == "dev" && ^level == "error"`, `. == "dev" && ^user.name == "ann" && has(^user)`)
 	}

@@ -216,7 +216,7 @@ func (d *decoder) member(t *table, f *field, rec *core.Record, tags, at, i, dept
 	}
 	var v core.Value
 	switch {
-	case !first:
+	case !first, w.Lenient && d.peek(i) != '{':
 		if end, err = d.skip(t.sel, i, depth); err == nil && w.Action != core.Read {
 			rec.Other(w, d.msg[at:end])
 		}

@@ -1,7 +1,6 @@
 package json
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/skimwire/skimwire/internal/core"
@@ -78,43 +77,10 @@ func (d *decoder) dynamicMap(i, depth int, unique bool) (v core.Value, _ int, er
 		i, more, err = jsonwire.Next(d.msg, i, '}')
 	}
 	if err == nil && unique {
-		if key, ok := d.repeatedKey(d.Stack[mark:]); ok {
+		if n := d.RepeatedKey(d.Stack[mark:]); n >= 0 {
+			key := d.Stack[mark+2*n] // its index is its offset
 			err = wire.InField(wire.Mismatch(key.Index(), wire.ErrRepeatedKey), string(key.Bytes()))
 		}
 	}
 	return d.Pop(core.Map, mark), i, err
-}
-
-// repeatedKey returns a later occurrence of a key among entries, if there is
-// one. The keys' indexes are their offsets.
-func (d *decoder) repeatedKey(entries []core.Value) (key core.Value, ok bool) {
-	const few = 16 // comparing all pairs beats sorting
-	if len(entries) <= 2*few {
-		for i := 2; i < len(entries); i += 2 {
-			for j := 0; j < i; j += 2 {
-				if bytes.Equal(entries[i].Bytes(), entries[j].Bytes()) {
-					return entries[i], true
-				}
-			}
-		}
-		return key, false
-	}
-	mark := len(d.Stack)
-	for i := 0; i < len(entries); i += 2 {
-		d.Push(entries[i])
-	}
-	keys := d.Stack[mark:]
-	d.Stack = d.Stack[:mark]
-	slices.SortFunc(keys, func(a, b core.Value) int {
-		if order := bytes.Compare(a.Bytes(), b.Bytes()); order != 0 {
-			return order
-		}
-		return a.Index() - b.Index()
-	})
-	for i := 1; i < len(keys); i++ {
-		if bytes.Equal(keys[i-1].Bytes(), keys[i].Bytes()) {
-			return keys[i], true
-		}
-	}
-	return key, false
 }

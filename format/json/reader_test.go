@@ -94,7 +94,9 @@ func TestPick(t *testing.T) {
 
 		{lazy, nil, "a.b c d e[].f", `{"a":{"b":1.50},"c":{"k":[]},"e":[{"f":1},null,{}]}`, `1.50 {"k":[]} null [1,null,null]`},
 		{lazy, nil, "a.b n:int64 l[]:int32", `{"a":null,"n":"5","l":[1,null]}`, `null "5" [1,null]`},
-		{lazy, nil, "a.b", `{"a":"text"}`, `byte 5: field a: found a JSON string, where the path needs an object`},
+		{lazy, nil, "a.b c", `{"a":"text","a":{"b":1},"c":2}`, `null 2`},
+		{strict, nil, "a.b", `{"a":"text"}`, `byte 5: field a: found a JSON string, where the path needs an object`},
+		{skimwire.Options{Each: "a.b"}, nil, "c ^a.d", `{"a":[{"b":[{}]}]}`, `byte 5: field a: found a JSON array, where the path needs an object`},
 		{lazy, nil, ".", `{"a":1,"a":2}`, `{"a":1,"a":2}`},
 		{lazy, nil, "[1]", `[1,"two"]`, `"two"`},
 	} {

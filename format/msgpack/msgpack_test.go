@@ -110,7 +110,8 @@ func TestPick(t *testing.T) {
 
 		{nil, "a.b,c,d", "82 'a 81 'b cfffffffffffffffff 'c c3", "18446744073709551615 true <nil>"},
 		{nil, "a.b,a", "81 'a 81 'b d40107", "[7] map[b:[7]]"},
-		{nil, "a.b", "81 'a 01", "byte 3: field a: found int, where a map belongs"},
+		{nil, "a.b,c", "82 'a 91 01 'c 02", "<nil> 2"},
+		{nil, "a.b", "01", "byte 0: found int, where a map belongs"},
 		{nil, "a[].b:int32", "81 'a 92 c0 81 'b 03", "[<nil> 3]"},
 		{nil, "a:float64", "81 'a 03", "3"},
 		{nil, "[1],[0][7]", "92 81 07 'x 'y", "y x"},

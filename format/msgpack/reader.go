@@ -3,7 +3,6 @@ package msgpack
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/schema"
@@ -49,7 +48,7 @@ func compile(sel *core.Selection, done map[*core.Selection]*table) *table {
 // lookup returns the wish for the field that a key names, or nil. Keys mostly
 // come in the schema's order, so it first tries the field at index guess.
 func (t *table) lookup(key *token, guess int) *core.Want {
-	if key.Type != mpwire.String {
+	if key.Type != mpwire.String && (key.Type != mpwire.Binary || !t.sel.Exact) {
 		return nil
 	}
 	if wants := t.sel.Wants; guess < len(wants) && wants[guess].Name == string(key.data) {
@@ -136,6 +135,12 @@ func (d *decoder) skipNil() bool {
 	return false
 }
 
+// atMap reports whether the next value is a map.
+func (d *decoder) atMap() bool {
+	h, _ := mpwire.ConsumeHead(d.msg[d.pos:])
+	return h.Type == mpwire.Map
+}
+
 // skip steps over count values. Under strict rules it checks their strings and
 // timestamps too.
 func (d *decoder) skip(count, depth int, strict bool) error {
@@ -182,7 +187,7 @@ func (d *decoder) message(t *table, start, count, depth int, last bool) (core.Va
 			}
 		}
 		switch {
-		case !first:
+		case !first, w.Lenient && !d.atMap():
 			if err := d.skip(1, depth, t.sel.Strict); err != nil {
 				return core.Value{}, wire.InField(err, key.text())
 			}
@@ -226,11 +231,9 @@ func (d *decoder) element(t *schema.Type, f *field, depth int) (core.Value, erro
 		return core.Zero(t), nil
 	}
 	start := d.pos
-	if f.deferred {
-		if h, _ := mpwire.ConsumeHead(d.msg[start:]); h.Type == mpwire.Map {
-			err := d.skip(1, depth, false)
-			return core.Blob(core.Deferred, d.msg[start:d.pos]).WithIndex(start), err
-		}
+	if f.deferred && d.atMap() {
+		err := d.skip(1, depth, false)
+		return core.Blob(core.Deferred, d.msg[start:d.pos]).WithIndex(start), err
 	}
 	return d.value(t, f, depth, false)
 }
@@ -269,7 +272,7 @@ func (d *decoder) entries(t *schema.Type, f *field, count, depth int) (core.Valu
 		}
 	}
 	if f.unique && count > 1 {
-		if i := d.repeated(d.Stack[mark:]); i >= 0 {
+		if i := d.RepeatedKey(d.Stack[mark:]); i >= 0 {
 			at := d.Ints[offsets+i]
 			return core.Value{}, d.inEntry(wire.Mismatch(at, wire.ErrRepeatedKey), t, at)
 		}
@@ -292,26 +295,4 @@ func (d *decoder) inEntry(err error, t *schema.Type, offset int) error {
 	default:
 		return wire.InField(err, key.text())
 	}
-}
-
-// repeated returns the number of an entry whose key an earlier one has, or -1.
-// Keys that are arrays or maps are not compared: no path can name them.
-func (d *decoder) repeated(entries []core.Value) int {
-	mark := len(d.Ints)
-	for i := 0; i < len(entries); i += 2 {
-		if k := entries[i].Kind(); k != core.List && k != core.Map {
-			d.Ints = append(d.Ints, i)
-		}
-	}
-	order := d.Ints[mark:]
-	compare := func(i, j int) int {
-		return cmp.Or(core.CompareKeys(entries[i], entries[j]), cmp.Compare(entries[i].ExtType(), entries[j].ExtType()))
-	}
-	slices.SortFunc(order, compare)
-	for i := 1; i < len(order); i++ {
-		if compare(order[i-1], order[i]) == 0 {
-			return max(order[i-1], order[i]) / 2
-		}
-	}
-	return -1
 }

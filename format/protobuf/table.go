@@ -58,7 +58,7 @@ func (ts tables) compile(sel *core.Selection) (*table, error) {
 		sel:    sel,
 		fields: make([]field, len(sel.Wants)),
 		oneofs: len(sel.Message.Oneofs),
-		exact:  sel.Splice || core.Improvised(sel.Message),
+		exact:  sel.Splice || sel.Exact || core.Improvised(sel.Message),
 	}
 	ts[sel] = t
 	for i := range sel.Wants {

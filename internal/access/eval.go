@@ -20,6 +20,9 @@ func (env *Env) Eval(v core.Value, steps []Step) (_ core.Value, err error) {
 		if v.Kind() == core.Null {
 			break
 		}
+		if s.Op != Field && s.lenient && !s.fits(v) {
+			return core.Value{}, nil
+		}
 		switch s.Op {
 		case Field:
 			if item := v.Field(s.Field.Index); item != nil {
@@ -43,6 +46,11 @@ func (env *Env) Eval(v core.Value, steps []Step) (_ core.Value, err error) {
 		}
 	}
 	return v, nil
+}
+
+// fits reports whether v is of a kind that s, which is no Field, can go into.
+func (s *Step) fits(v core.Value) bool {
+	return s.Op == Cast || v.Kind() == core.Map || v.Kind() == core.List && s.Op != Key
 }
 
 // Within records that err, if any, arose at the end of steps.
@@ -125,7 +133,9 @@ func (env *Env) find(v core.Value, s *Step, from int) (int, error) {
 				return -1, wire.InElement(err, i/stride)
 			}
 		default:
-			got = items[i-1]
+			if got = items[i-1]; got.Kind() == core.Bytes && s.value.Kind() == core.String {
+				got = core.Blob(core.String, got.Bytes()) // some writers of MessagePack spell keys so
+			}
 		}
 		if matches(got, s.value) {
 			return i, nil

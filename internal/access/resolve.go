@@ -39,6 +39,8 @@ type Step struct {
 	where []Step     // of a Match
 	cast  *cast
 	label string // in an error's path
+
+	lenient bool // see [Resolver.Lenient]
 }
 
 // An Access is a path, bound to a type.
@@ -57,6 +59,9 @@ type Resolver struct {
 	Hex      func(*schema.Field) bool
 	Limits   wire.Limits
 	Selector core.Selector
+	// Lenient has the paths that are resolved next give null, not an error,
+	// where a field without a schema has another shape than they need.
+	Lenient bool
 
 	improvised map[*schema.Message]core.Format
 	casts      []*cast
@@ -115,6 +120,7 @@ func (r *Resolver) Resolve(t *schema.Type, p *fieldpath.Path, goal Goal) (*Acces
 		if err != nil {
 			return nil, err
 		}
+		step.lenient = r.Lenient && startsWithName(p.Steps)
 		a.add(step)
 	}
 	if format := r.improvised[a.Leaf.Message]; format != nil && goal == Value {
@@ -250,6 +256,9 @@ func (r *Resolver) Select(sel *core.Selection, steps []Step, whole bool) *core.S
 			}
 			if take {
 				r.Selector.Take(sel, s.Field)
+			}
+			if !sel.Whole {
+				sel.Wants[s.Field.Index].Lenient = s.lenient && s.Type.Kind == schema.MessageKind && core.Improvised(sel.Message)
 			}
 			sel = r.Selector.Enter(sel, s.Field)
 		case Match:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/internal/fieldpath"
@@ -110,6 +111,7 @@ func (r *Resolver) FinishRewriter(rw *Rewriter, o RewriteOptions) (err error) {
 	splice := same && m != nil && len(rw.edits) > 0 && (improvised || !o.DropUnknown && !o.Strict)
 
 	r.Selector = core.Selector{Rules: core.Rules{Unknown: core.Refuse, Unique: true, Strict: !splice}, Splice: splice}
+	r.Selector.Exact = splice || len(rw.edits) > 0 && !o.DropUnknown
 	r.Selector.DropNames, o.RefuseUnknown = o.DropUnknown, !o.DropUnknown
 	if splice || same && !o.DropUnknown && !traits.Text {
 		r.Selector.Unknown = core.Copy
@@ -189,7 +191,7 @@ func (r *Resolver) spliceSelection(rw *Rewriter) *core.Selection {
 	for i, e := range rw.edits {
 		n := len(e.steps) - 1
 		if n >= 0 && e.plain() && (e.flag == core.Dropped || e.flag == core.Kept && rw.trimmed) {
-			if f := e.steps[n].Field; f != nil && f.Oneof == nil {
+			if f := e.steps[n].Field; f != nil && skippable(f) {
 				direct[i] = &r.Select(root, e.steps[:n], false).Wants[f.Index]
 				continue
 			}
@@ -209,6 +211,12 @@ func (r *Resolver) spliceSelection(rw *Rewriter) *core.Selection {
 	}
 	rw.edits = left
 	return root
+}
+
+// skippable reports whether a reader that passes over f leaves nothing of it.
+// A format may spell a well-known type as one value, which it has to read whole.
+func skippable(f *schema.Field) bool {
+	return len(core.Entangled(f)) == 0 && !strings.HasPrefix(f.Parent.FullName, "google.protobuf.")
 }
 
 // trim has sel, which the edits reach after so many steps, skip the fields

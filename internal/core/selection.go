@@ -25,6 +25,9 @@ type Rules struct {
 	// DropNames leaves out an enum's value that goes by a name which the schema
 	// lacks, where otherwise it is an error.
 	DropNames bool
+	// Exact keeps a field that is oddly written, as in the wrong wire type, from
+	// slipping past an edit as an unknown one: it is read, or else refused.
+	Exact bool
 }
 
 // A Selection says which parts of a message to read. Selections of recursive
@@ -51,6 +54,9 @@ type Want struct {
 	// Defer allows, but does not oblige, a reader to leave the elements of
 	// this list of messages Deferred.
 	Defer bool
+	// Lenient says that this field of an [Improvised] message is only hoped to
+	// be a message. In a format that describes itself, anything else counts as null.
+	Lenient bool
 	// Sub is for the messages in a field that is Read, inside any lists and maps.
 	Sub *Selection
 }
@@ -119,14 +125,27 @@ func (s *Selector) Enter(sel *Selection, f *schema.Field) *Selection {
 		if sub := f.Type.Leaf().Message; sub != nil {
 			w.Sub = s.None(sub)
 		}
-		// A copied member could bring back one that f had cleared.
-		if s.Splice && f.Oneof != nil {
-			for _, member := range f.Oneof.Fields {
-				s.Enter(sel, member)
+		if s.Splice { // a copy of one of these could undo an edit of f
+			for _, other := range Entangled(f) {
+				s.Enter(sel, other)
 			}
 		}
 	}
 	return w.Sub
+}
+
+// Entangled returns the fields that an edit of f bears on, perhaps with f
+// itself: its oneof's members, other readings of its bytes, or its count.
+func Entangled(f *schema.Field) []*schema.Field {
+	switch {
+	case f.Oneof != nil:
+		return f.Oneof.Fields
+	case f.Parent.Shape == schema.Overlay:
+		return f.Parent.Fields
+	case f.Count != nil:
+		return []*schema.Field{f.Count}
+	}
+	return nil
 }
 
 // Take has sel read f with everything in it.
