@@ -148,7 +148,12 @@ func (r *Reader) cutBare(b *Batch) (bool, error) {
 	case err != nil:
 		return false, r.fault(0, err)
 	case size > 0:
-		return r.take(b, 0, uint64(size))
+		ok, err := r.take(b, 0, uint64(size))
+		if ok && r.inArray {
+			c, can := r.cutter.(interface{ InArray() bool })
+			b.Messages[len(b.Messages)-1].Element = can && c.InArray()
+		}
+		return ok, err
 	case len(r.rest) > r.hold:
 		r.tooLarge(b, -1)
 	}

@@ -23,6 +23,8 @@ type Message struct {
 	Data []byte
 	Place
 	Err error // a bad line of text, or a message that wraps [wire.ErrTooLarge]
+	// Element says that the text is one array, and the message an element of it.
+	Element bool
 }
 
 // An Error is a fault at one message of a stream. If it wraps neither a

@@ -76,14 +76,16 @@ func (f *pickFlags) pick(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if in.format.Traits().Text && frame == stream.Bare && (f.each == "[]" || f.each == ".[]" || f.each == ".") {
-		f.each = "" // this frame already makes a message of each element
+	var whole *skimwire.Plan // of an arrayJob
+	if rest, ok := withinElement(f.each); ok && in.format.Traits().Text && frame == stream.Bare {
+		whole, _ = f.compile(in, fieldpath.Split(args[0])) // it fails if no message can be a list
+		f.each = rest
 	}
 	plan, err := f.compile(in, fieldpath.Split(args[0]))
 	if err != nil {
 		return cli.Usage(err)
 	}
-	if f.each != "" && plan.Streams() && !frame.IsText() {
+	if f.each != "" && whole == nil && plan.Streams() && !frame.IsText() {
 		in.files.Options.Hold = held
 	}
 
@@ -106,6 +108,13 @@ func (f *pickFlags) pick(cmd *cobra.Command, args []string) error {
 		job := proto
 		if job.printer != nil {
 			job.printer, err = f.printer(cmd, in, plan)
+		}
+		if whole != nil && err == nil {
+			other := pickJob{plan: whole, each: true, unknown: job.unknown}
+			if job.printer != nil {
+				other.printer, err = f.printer(cmd, in, whole)
+			}
+			return arrayJob{&job, &other}, err
 		}
 		if plan.Streams() && job.framer == nil {
 			return &streamingJob{job}, err

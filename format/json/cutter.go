@@ -98,6 +98,9 @@ func (c *cutter) Cut(data []byte, atEOF bool) (skip, size int, err error) {
 	}
 }
 
+// InArray reports whether the last message was an element of the array of messages.
+func (c *cutter) InArray() bool { return c.place == atElement }
+
 // skipPadding passes over what may stand between messages: space, the record
 // separators of RFC 7464, and the byte order marks of files that were joined.
 func skipPadding(data []byte, i int) int {

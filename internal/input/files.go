@@ -119,6 +119,9 @@ func (f *Files) next() error {
 	def, err := o.Resolve()
 	sample := sniff.Sample{Type: o.Type, Limits: o.Limits}
 	sample.Head, sample.All = f.reader.Peek()
+	if sample.IsJSON(o.Format, def) {
+		return fmt.Errorf("%s: this is not clean %v, but it is with --from json", name, o.Format)
+	}
 	if frame, other := sample.OtherFrame(o.Format, def); other {
 		return fmt.Errorf("%s: this is not clean %v in the default frame, %v, but it is with --frame %v", name, o.Format, def, frame)
 	}

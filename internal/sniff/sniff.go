@@ -10,8 +10,10 @@ import (
 	"slices"
 
 	"github.com/skimwire/skimwire"
+	"github.com/skimwire/skimwire/format/json"
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/internal/formats"
+	"github.com/skimwire/skimwire/internal/textfile"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/stream"
 	"github.com/skimwire/skimwire/wire"
@@ -167,6 +169,20 @@ func (s Sample) OtherFrame(f skimwire.Format, def stream.Frame) (stream.Frame, b
 		return def, false
 	}
 	return guesses[0].Frame, true
+}
+
+// IsJSON reports whether the sample is JSON objects or arrays, and not clean in
+// the binary format f with its default frame.
+func (s Sample) IsJSON(f skimwire.Format, def stream.Frame) bool {
+	head := bytes.TrimLeft(s.Head, textfile.BOM+" \t\r\n")
+	if f.Traits().Text || len(head) == 0 || head[0] != '{' && head[0] != '[' {
+		return false
+	}
+	if _, clean := (Sample{Head: s.Head, All: s.All, Limits: s.Limits}).try(json.Format, stream.Bare); !clean {
+		return false
+	}
+	_, clean := s.try(f, def)
+	return !clean
 }
 
 // Guesses returns the readings of the sample in any of the formats, likeliest
