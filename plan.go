@@ -17,13 +17,14 @@ type Plan struct {
 	all     uint64
 	maxSize int
 
-	columns []Column
-	slots   int
-	levels  []*level // the message, and the element of each list on the way to Each's
-	passes  []*level // further readings of the message, for paths that disagree on a type
-	test    access.Test
-	late    []latePick
-	stream  streamer // for messages that are too large to hold; may be nil
+	columns  []Column
+	slots    int
+	levels   []*level // the message, and the element of each list on the way to Each's
+	passes   []*level // further readings of the message, for paths that disagree on a type
+	metadata *level   // nil if no path is read from Row.Metadata
+	test     access.Test
+	late     []latePick
+	stream   streamer // for messages that are too large to hold; may be nil
 }
 
 // A Column describes the values of one path.
@@ -61,6 +62,10 @@ type latePick struct {
 // use. Reusing it is what saves allocation; doing so invalidates its earlier
 // values, except for numbers and bools.
 type Row struct {
+	// Metadata is what is known of the next message besides its bytes: a whole
+	// message, from another plan, of the type [Options.Metadata].
+	Metadata Value
+
 	plan    *Plan
 	walks   *Plan // the plan, if its walker is all there is to Pick
 	slots   []core.Value
@@ -171,6 +176,14 @@ func (p *Plan) run(row *Row, msg []byte) (core.Value, error) {
 	env := &row.frames[0].Env
 	env.Reset()
 	env.Msg = msg
+	if p.metadata != nil {
+		if err := p.metadata.eval(env, row.slots, row.Metadata.v); err != nil {
+			return core.Value{}, err
+		}
+		if msg == nil {
+			return p.runEmpty(env, row.slots)
+		}
+	}
 	for _, l := range p.passes {
 		if _, err := l.read(env, row.slots, msg); err != nil {
 			return core.Value{}, err

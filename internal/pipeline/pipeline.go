@@ -36,9 +36,13 @@ type Config struct {
 	Source Source
 	Jobs   []Job // at least one
 	Out    io.Writer
+	Sink   Sink  // if set, takes the rows in place of Out
 	Limit  int64 // stop after so many rows, if it is not 0
 	// Skip, if set, is told of each bad message, in order, and the run goes on.
 	Skip func(error)
+	// Reject, if set, is given each bad message before Skip is told of it.
+	Reject func(from Origin, message int, fault error) error
+	Counts *Counts // may be nil
 }
 
 // Run runs the jobs, and returns the number of rows written. The rows before a
@@ -46,6 +50,9 @@ type Config struct {
 func Run(c Config) (rows int64, err error) {
 	r := &run{Config: c, ended: make(chan struct{})}
 	r.turned.L = &r.writing
+	if r.Counts == nil {
+		r.Counts = new(Counts)
+	}
 	for _, job := range c.Jobs {
 		go r.work(job)
 	}
@@ -75,6 +82,7 @@ func (r *run) work(job Job) {
 	var batch stream.Batch
 	out := &Output{run: r}
 	large, _ := job.(LargeJob)
+	tracker, _ := r.Source.(Tracker)
 	for !out.stopped {
 		r.reading.Lock()
 		if r.drained {
@@ -83,6 +91,9 @@ func (r *run) work(job Job) {
 		}
 		err := r.Source.ReadBatch(&batch)
 		out.batch, r.batches, r.drained = r.batches, r.batches+1, err != nil
+		if out.origin, out.dropped = nil, false; tracker != nil && err == nil {
+			out.origin = tracker.Origin()
+		}
 		var body io.Reader
 		if large != nil && err == nil {
 			body = r.Source.Oversize()
@@ -90,8 +101,8 @@ func (r *run) work(job Job) {
 		if body == nil {
 			r.reading.Unlock()
 		}
-		for i := 0; err == nil && i < len(batch.Messages) && !out.stopped; i++ {
-			switch out.message = &batch.Messages[i]; {
+		for i := 0; err == nil && i < len(batch.Messages) && !out.stopped && !out.dropped; i++ {
+			switch out.message, out.index = &batch.Messages[i], i; {
 			case body != nil && i == len(batch.Messages)-1:
 				large.DoLarge(out, body)
 			case out.message.Err != nil:
@@ -104,8 +115,14 @@ func (r *run) work(job Job) {
 			r.drained = out.stopped
 			r.reading.Unlock()
 		}
-		if out.flush() && err != nil {
-			out.stop(err)
+		switch {
+		case !out.flush():
+		case err != nil:
+			out.stop(err, 0)
+		case out.dropped:
+			out.done(out.index)
+		default:
+			out.done(len(batch.Messages))
 		}
 		r.writing.Lock()
 		r.turn++
@@ -124,15 +141,22 @@ type Output struct {
 
 	run     *run
 	batch   int64
+	origin  Origin // may be nil
 	message *stream.Message
-	ends    []int // of the rows in Buf
+	index   int   // of the message
+	rows    []Row // in Buf
 	stopped bool
+	dropped bool // the batch's sender is, for a fault
 }
+
+// Origin returns the current batch's origin, which may be nil, and the current
+// message's place in the batch.
+func (o *Output) Origin() (Origin, int) { return o.origin, o.index }
 
 // EndRow ends the row in Buf, and reports whether to go on.
 func (o *Output) EndRow() bool {
-	o.ends = append(o.ends, len(o.Buf))
-	if len(o.Buf) < flushSize && len(o.ends) < flushSize/16 && int64(len(o.ends)) != o.run.Limit {
+	o.rows = append(o.rows, Row{len(o.Buf), o.index})
+	if len(o.Buf) < flushSize && len(o.rows) < flushSize/16 && int64(len(o.rows)) != o.run.Limit {
 		return true
 	}
 	return o.flush()
@@ -144,18 +168,37 @@ func (o *Output) Fail(err error) bool {
 	if !o.flush() {
 		return false
 	}
-	if err = (&stream.Error{Place: o.message.Place, Err: err}); o.run.Skip == nil {
-		o.stop(err)
-	} else {
-		o.run.Skip(err)
+	r := o.run
+	r.Counts.Faults.Add(1)
+	err = o.locate(err)
+	if r.Reject != nil {
+		if err := r.Reject(o.origin, o.index, err); err != nil {
+			o.stop(err, o.index)
+			return false
+		}
 	}
-	return !o.stopped
+	if r.Skip != nil {
+		r.Skip(err)
+	} else if sender, ok := o.origin.(Sender); ok {
+		sender.Drop(err)
+		o.dropped = true
+	} else {
+		o.stop(err, o.index)
+	}
+	return !o.stopped && !o.dropped
+}
+
+func (o *Output) locate(err error) error {
+	if l, ok := o.origin.(Locator); ok {
+		return l.Locate(o.index, err)
+	}
+	return &stream.Error{Place: o.message.Place, Err: err}
 }
 
 // Abort ends the run for a fault at the current message, even if bad messages are skipped.
 func (o *Output) Abort(err error) {
 	if o.flush() {
-		o.stop(&stream.Error{Place: o.message.Place, Err: err})
+		o.stop(o.locate(err), o.index)
 	}
 }
 
@@ -172,24 +215,46 @@ func (o *Output) flush() bool {
 	o.stopped = r.over
 	r.writing.Unlock()
 
-	rows, data := int64(len(o.ends)), o.Buf
+	rows := int64(len(o.rows))
 	if r.Limit > 0 && !o.stopped {
 		rows = min(rows, r.Limit-r.rows)
 	}
 	if rows > 0 && !o.stopped {
-		if _, err := r.Out.Write(data[:o.ends[rows-1]]); err != nil {
-			o.stop(err)
+		if err := o.write(o.rows[:rows]); err != nil {
+			o.stop(err, 0)
 		} else if r.rows += rows; r.rows == r.Limit {
-			o.stop(nil)
+			o.stop(nil, o.rows[rows-1].Message+1)
 		}
 	}
-	o.Buf, o.ends = o.Buf[:0], o.ends[:0]
+	o.Buf, o.rows = o.Buf[:0], o.rows[:0]
 	return !o.stopped
 }
 
-// stop ends the run. It must be the batch's turn.
-func (o *Output) stop(err error) {
+func (o *Output) write(rows []Row) (err error) {
+	r, data := o.run, o.Buf[:rows[len(rows)-1].End]
+	if r.Sink != nil {
+		err = r.Sink.WriteRows(o.origin, data, rows)
+	} else {
+		_, err = r.Out.Write(data)
+	}
+	if err == nil {
+		r.Counts.Rows.Add(int64(len(rows)))
+	}
+	return err
+}
+
+// done ends the batch, of which so many messages have been dealt with.
+func (o *Output) done(messages int) {
+	o.run.Counts.Messages.Add(int64(messages))
+	if o.origin != nil {
+		o.origin.Done(messages)
+	}
+}
+
+// stop ends the run, after so many of the batch's messages. It must be the batch's turn.
+func (o *Output) stop(err error, messages int) {
 	r := o.run
+	o.done(messages)
 	if err != io.EOF {
 		r.err = err
 	}

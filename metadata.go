@@ -1,0 +1,35 @@
+package skimwire
+
+import (
+	"github.com/skimwire/skimwire/internal/access"
+	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/fieldpath"
+	"github.com/skimwire/skimwire/schema"
+)
+
+func (c *compiler) inMetadata(path *fieldpath.Path) bool {
+	return c.metadata != nil && len(path.Steps) > 0 && path.Steps[0].Op == fieldpath.Field && c.metadata.Field(path.Steps[0].Name) != nil
+}
+
+// bindMetadata binds a path to a level that needs no reader, as its value is given whole.
+func (c *compiler) bindMetadata(path *fieldpath.Path, goal access.Goal) (pick, error) {
+	if c.plan.metadata == nil {
+		c.plan.metadata = &level{typ: &schema.Type{Kind: schema.MessageKind, Message: c.metadata}}
+	}
+	p, err := c.bindAt(c.plan.metadata, path, goal)
+	if err == nil {
+		c.inside = append(c.inside, p.Access)
+	}
+	return p, err
+}
+
+// runEmpty is run for a message that has no fields, whatever its format.
+func (p *Plan) runEmpty(env *access.Env, slots []core.Value) (core.Value, error) {
+	for _, l := range p.passes {
+		if err := l.eval(env, slots, core.Zero(l.typ)); err != nil {
+			return core.Value{}, err
+		}
+	}
+	v := core.Zero(p.levels[0].typ)
+	return v, p.levels[0].eval(env, slots, v)
+}
