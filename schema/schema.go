@@ -186,6 +186,9 @@ func (s *Schema) root() (*Message, error) {
 	if len(declared) == 1 {
 		return declared[0], nil
 	}
+	if len(outermost) == 0 {
+		return nil, Errorf(Position{}, "the schema's files declare no message type of their own")
+	}
 	outermost = slices.DeleteFunc(outermost, func(m *Message) bool { return contained[m] })
 	switch len(outermost) {
 	case 0:

@@ -103,10 +103,11 @@ func LoadSchema(paths, importPaths []string) (*schema.Schema, error) {
 }
 
 func languageOf(path string) schema.Language {
-	if strings.HasSuffix(path, ".fbs") {
+	ext := strings.ToLower(filepath.Ext(path))
+	if ext == ".fbs" {
 		return schema.FlatBuffers
 	}
-	if info, err := os.Stat(path); strings.HasSuffix(path, ".json") || err == nil && info.IsDir() {
+	if info, err := os.Stat(path); ext == ".json" || err == nil && info.IsDir() {
 		return schema.VPP
 	}
 	return schema.Proto

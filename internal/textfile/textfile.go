@@ -14,7 +14,8 @@ import (
 	"unicode/utf8"
 )
 
-// Read returns the named file's text in UTF-8, with no byte order mark.
+// Read returns the named file's text in UTF-8, with no byte order mark. If its
+// lines end in carriage returns alone, they become line feeds.
 func Read(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -23,6 +24,9 @@ func Read(path string) (string, error) {
 	text, err := io.ReadAll(NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	if !bytes.Contains(text, []byte("\n")) { // or one comment would swallow the file
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return string(bytes.TrimPrefix(text, []byte(BOM))), nil
 }

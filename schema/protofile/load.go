@@ -58,7 +58,7 @@ func (r *resolver) link(paths []string) ([]protoreflect.FileDescriptor, error) {
 	var names []string
 	for _, path := range paths {
 		add := r.addSet
-		if strings.HasSuffix(path, ".proto") {
+		if strings.EqualFold(filepath.Ext(path), ".proto") {
 			add = r.addSource
 		}
 		added, err := add(path)

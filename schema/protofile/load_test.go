@@ -88,6 +88,19 @@ func TestImportsAreFound(t *testing.T) {
 	}
 }
 
+func TestSourceAsSaved(t *testing.T) {
+	s, err := protofile.Load(filepath.Join(write(t, "A.PROTO", "// Old line ends.\rsyntax = \"proto3\";\rmessage A {}\r"), "A.PROTO"))
+	if err != nil || s.Lookup("A") == nil {
+		t.Errorf("message A is missing: %v", err)
+	}
+	if s, err = protofile.Load(filepath.Join(write(t, "empty.proto", ""), "empty.proto")); err == nil {
+		_, err = s.Message("")
+	}
+	if err == nil || !strings.Contains(err.Error(), "declare no message") {
+		t.Errorf("got %v for an empty file", err)
+	}
+}
+
 func TestDescriptorSetEqualsSource(t *testing.T) {
 	describe := func(path string) (text string) {
 		s, err := protofile.Load(testenv.Shared(t, path))
