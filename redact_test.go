@@ -58,3 +58,14 @@ func TestDropOfOddlyWrittenField(t *testing.T) {
 		t.Errorf("a key in bytes, with no schema: got %q, %v", out, err)
 	}
 }
+
+func TestSetWithoutSchemaKeepsSpelling(t *testing.T) {
+	o := edits("", "", "a=007,b=1_0,c=12345678901234567890123,d=1.10,e=-3,f=0x1p4")
+	const want = `{"a":"007","b":"1_0","c":12345678901234567890123,"d":1.10,"e":-3,"f":"0x1p4"}`
+	if got, err := convert(o, json.Format, json.Format, nil, []byte("{}")); string(got) != want {
+		t.Errorf("got %s, %v, want %s", got, err, want)
+	}
+	if got, err := convert(edits("", "", "a=0.1"), msgpack.Format, msgpack.Format, nil, []byte("\x80")); string(got) != "\x81\xa1a\xcb\x3f\xb9\x99\x99\x99\x99\x99\x9a" {
+		t.Errorf("got %x, %v, want 0.1 as a float64", got, err)
+	}
+}

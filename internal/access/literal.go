@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +11,7 @@ import (
 	"github.com/skimwire/skimwire/internal/fieldpath"
 	"github.com/skimwire/skimwire/internal/suggest"
 	"github.com/skimwire/skimwire/schema"
+	"github.com/skimwire/skimwire/wire/jsonwire"
 )
 
 // Literal returns l as a value of the scalar type t, which belongs to the
@@ -87,15 +87,22 @@ func dynamicLiteral(l fieldpath.Literal) core.Value {
 		case "true", "false":
 			return core.BoolValue(l.Text == "true")
 		}
-		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
-			return core.IntValue(n)
-		}
-		if n, err := strconv.ParseUint(l.Text, 10, 64); err == nil {
-			return core.UintValue(n)
-		}
-		if x, err := strconv.ParseFloat(l.Text, 64); err == nil && !math.IsNaN(x) && !math.IsInf(x, 0) {
-			return core.Float64Value(x)
-		}
 	}
-	return core.Blob(core.String, []byte(l.Text))
+	text := []byte(l.Text)
+	if l.Quoted || !isNumber(text) {
+		return core.Blob(core.String, text)
+	}
+	if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
+		return core.IntValue(n)
+	}
+	if n, err := strconv.ParseUint(l.Text, 10, 64); err == nil {
+		return core.UintValue(n)
+	}
+	return core.Blob(core.Number, text)
+}
+
+func isNumber(text []byte) bool {
+	c := jsonwire.Peek(text, 0)
+	end, err := jsonwire.Check(text, 0, 0)
+	return (c == '-' || '0' <= c && c <= '9') && err == nil && end == len(text)
 }
