@@ -94,7 +94,7 @@ func (t *table) appendCell(dst, text []byte, free bool) []byte {
 		dst = append(dst, '"')
 	}
 	// A spreadsheet would run such a cell as a formula.
-	if free && len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
+	if free && len(text) > 0 && strings.IndexByte("=+-@\t\r\n", text[0]) >= 0 {
 		dst = append(dst, '\'')
 	}
 	if plain {
