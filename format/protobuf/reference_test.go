@@ -178,6 +178,7 @@ func FuzzAgainstReference(f *testing.F) {
 	var checkers []*formattest.Checker
 	for i, c := range types {
 		checkers = append(checkers, formattest.NewChecker(protobuf.Format, c.Message))
+		f.Add(uint8(i), []byte("\x1a\x01\xff\x22\x01\xff"))
 		for _, msg := range formattest.Messages(protobuf.Format, c.Message, 10) {
 			f.Add(uint8(i), msg)
 		}

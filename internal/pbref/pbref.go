@@ -16,7 +16,9 @@ import (
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/skimwire/skimwire/schema"
@@ -42,11 +44,28 @@ func Load(tb testing.TB, dir, file, name string) *Type {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	mt, err := files.AsResolver().FindMessageByName(protoreflect.FullName(name))
+	// protobuf-go heeds some of an edition's features only in descriptors of its own.
+	registry := new(protoregistry.Files)
+	register(tb, registry, files[0])
+	types := dynamicpb.NewTypes(registry)
+	mt, err := types.FindMessageByName(protoreflect.FullName(name))
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return &Type{s.Lookup(name), mt.Descriptor(), proto.UnmarshalOptions{Resolver: files.AsResolver()}}
+	return &Type{s.Lookup(name), mt.Descriptor(), proto.UnmarshalOptions{Resolver: types}}
+}
+
+func register(tb testing.TB, registry *protoregistry.Files, file protoreflect.FileDescriptor) {
+	if _, err := registry.FindFileByPath(file.Path()); err == nil {
+		return
+	}
+	for i := range file.Imports().Len() {
+		register(tb, registry, file.Imports().Get(i))
+	}
+	own, err := protodesc.NewFile(protodesc.ToFileDescriptorProto(file), registry)
+	if err != nil || registry.RegisterFile(own) != nil {
+		tb.Fatalf("cannot register %s: %v", file.Path(), err)
+	}
 }
 
 // Decode is a full decode.
