@@ -74,7 +74,14 @@ func (p *printer) fixedWrite(m *message) {
 			p.fixedWriteUnion(m)
 			return
 		}
+		next := 0 // the first field that no run has written
 		for i, f := range m.fields {
+			if next <= i {
+				next = p.fixedWriteRun(m, i)
+			}
+			if i < next {
+				continue
+			}
 			placed, x := m.fixed.Fields[i], effective(f)
 			if placed.Counts != nil {
 				x = p.fixedCount(f, placed)
@@ -101,6 +108,7 @@ func (p *printer) fixedCount(f *field, placed fixedlayout.Field) string {
 }
 
 func (p *printer) fixedWriteUnion(m *message) {
+	p.fixedWriteOnlyMember(m)
 	p.line("dst, u := genwire.BeginUnion(dst, %d)", m.fixed.Size)
 	for i, f := range m.fields {
 		p.ifSet(f, func(x string) {
