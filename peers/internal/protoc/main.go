@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
@@ -23,7 +24,7 @@ import (
 )
 
 func main() {
-	dir := flag.String("I", ".", "import path")
+	dir := flag.String("I", ".", "import paths, separated as in PATH")
 	out := flag.String("out", ".", "directory to write to")
 	pkg := flag.String("package", "", "import path of the generated package")
 	var plugins []string
@@ -51,7 +52,15 @@ func main() {
 
 func request(dir string, names []string) (*pluginpb.CodeGeneratorRequest, error) {
 	compiler := protocompile.Compiler{
-		Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{ImportPaths: []string{dir}}),
+		Resolver: protocompile.WithStandardImports(protocompile.CompositeResolver{
+			&protocompile.SourceResolver{ImportPaths: filepath.SplitList(dir)},
+			protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
+				if fd := validate.File_buf_validate_validate_proto; path == fd.Path() {
+					return protocompile.SearchResult{Desc: fd}, nil
+				}
+				return protocompile.SearchResult{}, os.ErrNotExist
+			}),
+		}),
 	}
 	files, err := compiler.Compile(context.Background(), names...)
 	if err != nil {

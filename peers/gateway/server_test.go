@@ -1,0 +1,158 @@
+//go:build linux
+
+package gateway
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	flatbuffers "github.com/google/flatbuffers/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skimwire/skimwire/internal/formattest"
+	skimgate "github.com/skimwire/skimwire/internal/gateway"
+	"github.com/skimwire/skimwire/internal/gateway/contract"
+	"github.com/skimwire/skimwire/internal/gateway/gatewaytest"
+	"github.com/skimwire/skimwire/internal/gateway/store"
+	"github.com/skimwire/skimwire/internal/load"
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/peers/gen/docsfb"
+	"github.com/skimwire/skimwire/peers/gen/gatepb"
+)
+
+// TestMain is also the plain stack's program, so that its CPU time is its own.
+func TestMain(m *testing.M) {
+	if len(os.Args) == 5 && os.Args[1] == "plain" {
+		log.Fatal(ServePlain(listen(os.Args[2]), listen(os.Args[3]), os.Args[4]))
+	}
+	m.Run()
+}
+
+func listen(addr string) net.Listener { return formattest.Must(net.Listen("tcp", addr)) }
+
+func builtin() *contract.Codec {
+	return formattest.Must(contract.NewCodec(formattest.Must(contract.Source{}.Load())))
+}
+
+func TestGeneratedClients(t *testing.T) {
+	codec, quiet := builtin(), slog.New(slog.DiscardHandler)
+	s := formattest.Must(store.Open(t.TempDir(), store.Options{Codec: codec, Log: quiet}))
+	g := formattest.Must(skimgate.New(skimgate.Config{Codec: codec, Log: quiet, Timeout: time.Minute}))
+	web, rpc, done := listen("127.0.0.1:0"), listen("127.0.0.1:0"), make(chan error)
+	go func() { done <- g.Serve(t.Context(), s, web, rpc) }()
+	t.Cleanup(func() {
+		gatewaytest.Check(t, <-done)
+		gatewaytest.Check(t, s.Close())
+	})
+
+	conn := formattest.Must(grpc.NewClient(rpc.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
+	defer conn.Close()
+	client, doc := gatepb.NewDocumentServiceClient(conn), sample(t)
+	var header metadata.MD
+	if r, err := client.Save(t.Context(), &gatepb.SaveRequest{Document: doc}, grpc.Header(&header)); r.GetMessage() != "ok" || header["document-id"] == nil {
+		t.Fatal(r, err, header)
+	}
+	if _, err := client.Validate(t.Context(), &gatepb.ValidateRequest{Document: &gatepb.Document{}}); status.Code(err) != codes.InvalidArgument {
+		t.Error(err)
+	}
+
+	b := flatbuffers.NewBuilder(0)
+	flat := (&docsfb.DocumentT{Name: "flat", Department: &docsfb.DepartmentT{Code: "c", Time: 1 << 60},
+		Delivery: &docsfb.DeliveryT{Company: "d", Address: &docsfb.AddressT{}}}).Pack(b)
+	b.StartObject(1)
+	b.PrependUOffsetTSlot(0, flat, 0)
+	b.Finish(b.EndObject())
+	r := formattest.Must(http.Post("http://"+web.Addr().String()+"/report", "application/octet-stream", bytes.NewReader(b.FinishedBytes())))
+	defer r.Body.Close()
+	if r.StatusCode != http.StatusCreated {
+		t.Fatalf("%s", formattest.Must(io.ReadAll(r.Body)))
+	}
+
+	want := &gatepb.GetAllByLimitAndOffsetResponse{Documents: []*gatepb.Document{doc, {Name: "flat",
+		Department: &gatepb.Department{Code: "c", Time: 1 << 60}, Delivery: &gatepb.Delivery{Company: "d", Address: &gatepb.Address{}}}}}
+	if got, err := client.GetAllByLimitAndOffset(t.Context(), &gatepb.GetAllByLimitAndOffsetRequest{Limit: 5}); !proto.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+// cpuTime returns what a process has used so far.
+func cpuTime(pid int) time.Duration {
+	_, stat, _ := strings.Cut(string(formattest.Must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))), ") ")
+	fields := strings.Fields(stat)
+	return time.Duration(formattest.Must(strconv.Atoi(fields[11]))+formattest.Must(strconv.Atoi(fields[12]))) * 10 * time.Millisecond
+}
+
+// BenchmarkServer drives each server flat out over 64 connections, for two
+// seconds an iteration, and reports its rate and its CPU time. Saves go to MongoDB.
+func BenchmarkServer(b *testing.B) {
+	program := os.Getenv("SKIMGATE")
+	if program == "" {
+		program = filepath.Join(b.TempDir(), "skimgate")
+		build := exec.Command("go", "build", "-o", program, "./cmd/skimgate")
+		build.Dir, build.Stderr = testenv.Path("."), os.Stderr
+		gatewaytest.Check(b, build.Run())
+	}
+	for _, method := range []string{load.Validate, load.Save} {
+		b.Run(method, func(b *testing.B) {
+			location, url := b.TempDir(), ""
+			if method == load.Save {
+				url, _ = gatewaytest.StartMongo(b).NewDatabase()
+				location = url
+			}
+			for _, protocol := range []string{"json", load.GRPC} {
+				web, rpc := gatewaytest.FreeAddress(b), gatewaytest.FreeAddress(b)
+				b.Run(protocol+"/skimgate", func(b *testing.B) {
+					measure(b, exec.Command(program, "serve", "--http", web, "--grpc", rpc, "--store", location), method, protocol, web, rpc)
+				})
+				b.Run(protocol+"/plain", func(b *testing.B) {
+					measure(b, exec.Command(os.Args[0], "plain", web, rpc, url), method, protocol, web, rpc)
+				})
+			}
+		})
+	}
+}
+
+func measure(b *testing.B, server *exec.Cmd, method, protocol, web, rpc string) {
+	gatewaytest.Check(b, server.Start())
+	defer func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	}()
+	target := load.Target{URL: web, Protocol: protocol, Method: method, Codec: builtin(), Documents: [][]byte{formattest.Must(proto.Marshal(sample(b)))}}
+	if protocol == load.GRPC {
+		target.URL = rpc
+	}
+	plan := formattest.Must(load.NewPlan(target))
+	run := func(d time.Duration) load.Result {
+		return formattest.Must(plan.Run(b.Context(), load.Options{Duration: d, Connections: 64, Timeout: 10 * time.Second}))
+	}
+	gatewaytest.Eventually(b, "the server is warm", func() bool { return run(200*time.Millisecond).Failed() == 0 })
+	before, requests, seconds := cpuTime(server.Process.Pid), 0.0, 0.0
+	for b.Loop() {
+		r := run(2 * time.Second)
+		if r.Failed() > 0 {
+			b.Fatal(r.Errors)
+		}
+		requests, seconds = requests+float64(r.Succeeded), seconds+r.Seconds
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(requests/seconds, "requests/s")
+	b.ReportMetric(float64((cpuTime(server.Process.Pid)-before).Microseconds())/requests, "cpu-µs/request")
+}

@@ -1,0 +1,72 @@
+package gateway
+
+import (
+	"strings"
+	"testing"
+
+	"buf.build/go/protovalidate"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skimwire/skimwire/internal/formattest"
+	"github.com/skimwire/skimwire/internal/gateway/contract"
+	"github.com/skimwire/skimwire/internal/gateway/gatewaytest"
+	"github.com/skimwire/skimwire/internal/gateway/rules"
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/peers/gen/gatepb"
+)
+
+func sample(tb testing.TB) *gatepb.Document {
+	doc := new(gatepb.Document)
+	gatewaytest.Check(tb, protojson.Unmarshal(testenv.ReadShared(tb, "documents/sample.json"), doc))
+	return doc
+}
+
+// validators go from Protobuf bytes to a verdict under the built-in rules.
+func validators() map[string]func([]byte) bool {
+	s := formattest.Must(contract.Source{}.Load())
+	ours, theirs := formattest.Must(rules.New(s.Document, s.Files)), formattest.Must(protovalidate.New())
+	var scratch rules.Scratch
+	var doc gatepb.Document
+	return map[string]func([]byte) bool{
+		"skimwire": func(msg []byte) bool {
+			broken, err := ours.Check(&scratch, msg)
+			return broken == nil && err == nil
+		},
+		"protovalidate": func(msg []byte) bool { return proto.Unmarshal(msg, &doc) == nil && theirs.Validate(&doc) == nil },
+	}
+}
+
+func TestValidatorsAgree(t *testing.T) {
+	all := validators()
+	for i, edit := range []func(*gatepb.Document){
+		func(*gatepb.Document) {},
+		func(d *gatepb.Document) { d.Department.Code = strings.Repeat("я", 51) },
+		func(d *gatepb.Document) { d.Department = nil },
+		func(d *gatepb.Document) { d.Delivery.Company = "" },
+		func(d *gatepb.Document) { d.Delivery.Address = nil },
+	} {
+		doc := sample(t)
+		edit(doc)
+		for name, valid := range all {
+			if got := valid(formattest.Must(proto.Marshal(doc))); got != (i == 0) {
+				t.Errorf("%s says %v of document %d", name, got, i)
+			}
+		}
+	}
+}
+
+func BenchmarkValidate(b *testing.B) {
+	msg, all := formattest.Must(proto.Marshal(sample(b))), validators()
+	for _, name := range []string{"skimwire", "protovalidate"} {
+		b.Run("sample/"+name, func(b *testing.B) {
+			valid := all[name]
+			valid(msg)
+			for b.Loop() {
+				if !valid(msg) {
+					b.Fatal("refused")
+				}
+			}
+		})
+	}
+}
