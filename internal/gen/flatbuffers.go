@@ -72,6 +72,7 @@ func (p *printer) flatWrite(m *message) {
 			}
 			w.table(cells)
 		case fblayout.Struct:
+			p.line("clear(dst[p : p+%d])", r.Size)
 			for _, f := range m.fields {
 				placed := p.placed(f)
 				w.value(f, placed.Layout, f.typ, f.expr, sprintf("p+%d", placed.Offset))
@@ -189,8 +190,8 @@ func (w flatWriter) layout(cells []flatCell) string {
 		size += c.size
 	}
 	binary.LittleEndian.PutUint32(full, uint32(4+2*slots)|uint32(size)<<16)
-	*w.layouts = append(*w.layouts, sprintf("var %s = genwire.TableLayout{\nFields: []genwire.TableField{%s},\nFull: %+q,\nAlign: %d, Hash: %d,\n}",
-		name, strings.Join(fields, ", "), full, align, uint8(crc32.ChecksumIEEE([]byte(name)))))
+	*w.layouts = append(*w.layouts, sprintf("var %s = genwire.TableLayout{\nFields: []genwire.TableField{%s},\nFull: %+q,\nAlign: %d, All: %#x, Size: %d, Hash: %d,\n}",
+		name, strings.Join(fields, ", "), full, align, uint64(1)<<len(cells)-1, (size+3)&^3, uint8(crc32.ChecksumIEEE([]byte(name)))))
 	return name
 }
 

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/skimwire/skimwire/internal/layout/pblayout"
@@ -85,15 +86,29 @@ func (p *printer) fromWire(t *schema.Type, x string) string {
 var wireNames = map[pbwire.Type]string{pbwire.Varint: "Varint", pbwire.Fixed32: "Fixed32", pbwire.Fixed64: "Fixed64"}
 
 func (p *printer) protobufWrite(m *message) {
-	p.writeMethod(m, "Protobuf", "", func() {
-		for _, sf := range pblayout.Order(m.Message) {
-			if f := m.field(sf); f != nil {
-				p.protobufWriteField(f)
-			}
+	p.writeMethod(m, "Protobuf", "", func() { p.protobufWriteFields(m, "m") })
+}
+
+// protobufWriteFields prints what appends the fields of x, an m.
+func (p *printer) protobufWriteFields(m *message, x string) {
+	for _, sf := range pblayout.Order(m.Message) {
+		if f := m.field(sf); f != nil {
+			in := *f
+			in.expr = x + "." + f.name
+			p.protobufWriteField(&in)
 		}
-		if p.keepsUnknown(m) {
-			p.line("if len(m.unknown) > 0 {\ndst = append(dst, m.unknown...)\n}")
-		}
+	}
+	if p.keepsUnknown(m) {
+		p.line("if len(%s.unknown) > 0 {\ndst = append(dst, %[1]s.unknown...)\n}", x)
+	}
+}
+
+// tiny reports whether m is quicker to write in its parent's method than to
+// call. Go inlines nothing of this size.
+func (p *printer) tiny(m *message) bool {
+	const most = 4
+	return m.File == p.file.File && len(m.fields) <= most && len(m.required()) == 0 && !slices.ContainsFunc(m.fields, func(f *field) bool {
+		return f.typ.Elem != nil || f.hold != plain && (f.hold != inline || !p.tiny(p.sub(f)))
 	})
 }
 
@@ -132,7 +147,7 @@ func (p *printer) delimited(head string, body func(), shared bool) {
 	p.ownScope(shared, func() {
 		p.line("dst = %s, 0)\nstart := len(dst)", strings.TrimSuffix(head, ")"))
 		body()
-		p.line("dst = pbwire.EndBytes(dst, start)")
+		p.line("if !genwire.EndShort(dst, start) {\ndst = pbwire.EndBytes(dst, start)\n}")
 	})
 }
 
@@ -142,6 +157,8 @@ func (p *printer) protobufValue(number int32, t *schema.Type, x string, shared b
 	switch dst, last := tagBytes(number, typ); {
 	case typ == pbwire.StartGroup:
 		p.line("dst = %s.WriteProtobuf(w, %s)\ndst = %s", x, appendTag(number, typ), appendTag(number, pbwire.EndGroup))
+	case t.Message != nil && p.tiny(p.messages[t.Message]):
+		p.delimited(appendTag(number, typ), func() { p.protobufWriteFields(p.messages[t.Message], x) }, shared)
 	case t.Message != nil:
 		p.delimited(appendTag(number, typ), func() { p.line("dst = %s.WriteProtobuf(w, dst)", x) }, shared)
 	case typ == pbwire.Bytes:
@@ -229,6 +246,7 @@ func (p *printer) protobufLoop(fields []*field, unknown, table string) {
 			p.line("%s := %s[:0]", filling(f), p.open(f))
 		}
 	}
+	p.protobufExpected(fields)
 	x := "_"
 	for _, f := range fields {
 		if f.typ.Leaf().Encoding != schema.Group {
@@ -247,6 +265,45 @@ func (p *printer) protobufLoop(fields []*field, unknown, table string) {
 	})
 	for _, f := range arrays {
 		p.line("if n := len(%s); n != 0 && n != %d {\nreturn genwire.Mismatch(p, %q, genwire.WrongLength(n, %[2]d))\n}", filling(f), f.typ.Len, f.Name)
+	}
+}
+
+// protobufExpected prints what reads the first few fields with no loop and no
+// switch, for as long as they come in order and are short.
+func (p *printer) protobufExpected(fields []*field) {
+	const most = 8 // each costs code, and a test when it is absent
+	if len(fields) > most {
+		return
+	}
+	for _, f := range fields {
+		t, typ := f.typ.Leaf(), pblayout.WireType(f.typ)
+		keyword := "if"
+		switch {
+		case f.Number > 15 || f.oneof != nil || f.typ.Kind == schema.Map || isArray(t) || isArray(f.typ):
+			return
+		case f.typ.Kind == schema.List && typ == pbwire.Bytes:
+			keyword = "for"
+		case f.typ.Kind == schema.List || typ != pbwire.Bytes && typ != pbwire.Varint:
+			return
+		}
+		if typ == pbwire.Varint {
+			p.block(sprintf("if p < uint(len(b)) && b[p] == %s", tag(f.Number, typ)), func() {
+				p.block("if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0", func() {
+					p.protobufStore(f)
+					p.line("p += 1 + uint(n)")
+				})
+			})
+			continue
+		}
+		expect := sprintf("x, end := genwire.Expect(b, p, %s)", tag(f.Number, typ))
+		head := sprintf("if %s; end != 0", expect)
+		if keyword == "for" {
+			head = sprintf("for %s; end != 0; %s", expect, strings.Replace(expect, ":=", "=", 1))
+		}
+		p.block(head, func() {
+			p.protobufStore(f)
+			p.line("p = end")
+		})
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 // Valid reports whether b is valid UTF-8.
 func Valid(b []byte) bool {
-	if hasVector {
+	if HasVector {
 		return validVector(b)
 	}
 	return utf8.Valid(b)
@@ -17,7 +17,7 @@ func Valid(b []byte) bool {
 
 // ASCII returns the length of the run of ASCII that b starts with.
 func ASCII(b []byte) int {
-	if hasVector {
+	if HasVector {
 		return asciiVector(b)
 	}
 	return asciiWords(b)

@@ -4,7 +4,8 @@ package utf8scan
 
 import "golang.org/x/sys/cpu"
 
-var hasVector = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI &&
+// HasVector reports whether this CPU runs the assembly.
+var HasVector = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI &&
 	cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 // Every load in these is masked to the input, and so cannot fault past its end.

@@ -14,6 +14,17 @@ TEXT ·validVector(SB), NOSPLIT, $0-25
 	VPXORQ Y16, Y16, Y16 // the block before
 	VPXORQ Y17, Y17, Y17 // faults
 
+ascii:
+	CMPQ     CX, DX
+	JLT      block
+	VMOVDQU8 (SI), Y18
+	VPMOVB2M Y18, K1
+	KORTESTD K1, K1
+	JNZ      block
+	ADDQ     DX, SI
+	SUBQ     DX, CX
+	JMP      ascii
+
 	// The last block has at least one zero, which exposes an unfinished character.
 block:
 	CMPQ       CX, DX

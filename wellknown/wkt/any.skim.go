@@ -298,6 +298,17 @@ func (m *Any) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth in
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "type_url", wire.ErrUTF8)
+		}
+		m.TypeUrl = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		m.Value = genwire.Bytes(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -378,7 +389,7 @@ func (m *Any) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int) 
 var anyLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}},
 	Full:   "\b\x00\f\x00\x04\x00\b\x00",
-	Align:  4, Hash: 79,
+	Align:  4, All: 0x3, Size: 12, Hash: 79,
 }
 
 // ReadFlatBuffers is for generated code.

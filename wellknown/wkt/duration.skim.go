@@ -298,6 +298,18 @@ func (m *Duration) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, dep
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if p < uint(len(b)) && b[p] == 1<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Seconds = int64(x)
+			p += 1 + uint(n)
+		}
+	}
+	if p < uint(len(b)) && b[p] == 2<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Nanos = int32(x)
+			p += 1 + uint(n)
+		}
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -375,7 +387,7 @@ func (m *Duration) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p 
 var durationLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 8}, {Slot: 1, Size: 4}},
 	Full:   "\b\x00\x10\x00\x04\x00\f\x00",
-	Align:  8, Hash: 52,
+	Align:  8, All: 0x3, Size: 16, Hash: 52,
 }
 
 // ReadFlatBuffers is for generated code.

@@ -312,7 +312,7 @@ func (m *Empty) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int
 var emptyLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{},
 	Full:   "\x04\x00\x04\x00",
-	Align:  4, Hash: 102,
+	Align:  4, All: 0x0, Size: 4, Hash: 102,
 }
 
 // ReadFlatBuffers is for generated code.

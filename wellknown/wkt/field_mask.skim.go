@@ -294,6 +294,13 @@ func (m *FieldMask) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, de
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	for x, end := genwire.Expect(b, p, 1<<3|2); end != 0; x, end = genwire.Expect(b, p, 1<<3|2) {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "paths", wire.ErrUTF8)
+		}
+		m.Paths = append(m.Paths, genwire.String(b, x, end))
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -372,7 +379,7 @@ func (m *FieldMask) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p
 var fieldMaskLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 13,
+	Align:  4, All: 0x1, Size: 8, Hash: 13,
 }
 
 // ReadFlatBuffers is for generated code.

@@ -326,9 +326,13 @@ func (m *Struct) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte {
 				dst = append(dst, 0x12, 0)
 				start := len(dst)
 				dst = value.WriteProtobuf(w, dst)
+				if !genwire.EndShort(dst, start) {
+					dst = pbwire.EndBytes(dst, start)
+				}
+			}
+			if !genwire.EndShort(dst, start) {
 				dst = pbwire.EndBytes(dst, start)
 			}
-			dst = pbwire.EndBytes(dst, start)
 		}
 	}
 	if len(m.unknown) > 0 {
@@ -369,6 +373,19 @@ func (m *Struct) readFieldsProtobuf(r *genwire.ProtobufReader, b []byte, p uint,
 	var value Value
 	if depth <= 0 {
 		return genwire.TooDeep(p)
+	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "key", wire.ErrUTF8)
+		}
+		key = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if err := value.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "value")
+		}
+		p = end
 	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
@@ -492,13 +509,13 @@ func (m *Struct) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p in
 var structLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 50,
+	Align:  4, All: 0x1, Size: 8, Hash: 50,
 }
 
 var structLayout1 = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}},
 	Full:   "\b\x00\f\x00\x04\x00\b\x00",
-	Align:  4, Hash: 204,
+	Align:  4, All: 0x3, Size: 12, Hash: 204,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -1115,13 +1132,17 @@ func (m *Value) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte {
 		dst = append(dst, 0x2a, 0)
 		start := len(dst)
 		dst = m.StructValue.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if m.ListValue != nil {
 		dst = append(dst, 0x32, 0)
 		start := len(dst)
 		dst = m.ListValue.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if len(m.unknown) > 0 {
 		dst = append(dst, m.unknown...)
@@ -1347,7 +1368,7 @@ func (m *Value) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int
 var valueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 1, Size: 8}, {Slot: 0, Size: 4}, {Slot: 2, Size: 4}, {Slot: 4, Size: 4}, {Slot: 5, Size: 4}, {Slot: 3, Size: 1}},
 	Full:   "\x10\x00\x1d\x00\f\x00\x04\x00\x10\x00\x1c\x00\x14\x00\x18\x00",
-	Align:  8, Hash: 99,
+	Align:  8, All: 0x3f, Size: 32, Hash: 99,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -2057,7 +2078,9 @@ func (m *ListValue) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte 
 		dst = append(dst, 0x0a, 0)
 		start := len(dst)
 		dst = m.Values[i].WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if len(m.unknown) > 0 {
 		dst = append(dst, m.unknown...)
@@ -2070,6 +2093,14 @@ func (m *ListValue) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte 
 func (m *ListValue) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth int) error {
 	if depth <= 0 {
 		return genwire.TooDeep(p)
+	}
+	for x, end := genwire.Expect(b, p, 1<<3|2); end != 0; x, end = genwire.Expect(b, p, 1<<3|2) {
+		e := genwire.Grow(&m.Values)
+		e.Reset()
+		if err := e.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.InElement(err, "values", len(m.Values)-1)
+		}
+		p = end
 	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
@@ -2160,7 +2191,7 @@ func (m *ListValue) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p
 var listValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 16,
+	Align:  4, All: 0x1, Size: 8, Hash: 16,
 }
 
 // ReadFlatBuffers is for generated code.

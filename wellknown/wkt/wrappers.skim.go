@@ -355,7 +355,7 @@ func (m *DoubleValue) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte,
 var doubleValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 8}},
 	Full:   "\x06\x00\f\x00\x04\x00\x00\x00",
-	Align:  8, Hash: 135,
+	Align:  8, All: 0x1, Size: 12, Hash: 135,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -803,7 +803,7 @@ func (m *FloatValue) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, 
 var floatValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 230,
+	Align:  4, All: 0x1, Size: 8, Hash: 230,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -1188,6 +1188,12 @@ func (m *Int64Value) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, d
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if p < uint(len(b)) && b[p] == 1<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Value = int64(x)
+			p += 1 + uint(n)
+		}
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -1251,7 +1257,7 @@ func (m *Int64Value) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, 
 var int64ValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 8}},
 	Full:   "\x06\x00\f\x00\x04\x00\x00\x00",
-	Align:  8, Hash: 21,
+	Align:  8, All: 0x1, Size: 12, Hash: 21,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -1640,6 +1646,12 @@ func (m *UInt64Value) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if p < uint(len(b)) && b[p] == 1<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Value = x
+			p += 1 + uint(n)
+		}
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -1703,7 +1715,7 @@ func (m *UInt64Value) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte,
 var uInt64ValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 8}},
 	Full:   "\x06\x00\f\x00\x04\x00\x00\x00",
-	Align:  8, Hash: 127,
+	Align:  8, All: 0x1, Size: 12, Hash: 127,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -2086,6 +2098,12 @@ func (m *Int32Value) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, d
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if p < uint(len(b)) && b[p] == 1<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Value = int32(x)
+			p += 1 + uint(n)
+		}
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -2149,7 +2167,7 @@ func (m *Int32Value) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, 
 var int32ValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 230,
+	Align:  4, All: 0x1, Size: 8, Hash: 230,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -2538,6 +2556,12 @@ func (m *UInt32Value) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if p < uint(len(b)) && b[p] == 1<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Value = uint32(x)
+			p += 1 + uint(n)
+		}
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -2601,7 +2625,7 @@ func (m *UInt32Value) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte,
 var uInt32ValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 140,
+	Align:  4, All: 0x1, Size: 8, Hash: 140,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -2986,6 +3010,12 @@ func (m *BoolValue) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, de
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if p < uint(len(b)) && b[p] == 1<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Value = x != 0
+			p += 1 + uint(n)
+		}
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -3049,7 +3079,7 @@ func (m *BoolValue) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p
 var boolValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 1}},
 	Full:   "\x06\x00\x05\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 240,
+	Align:  4, All: 0x1, Size: 8, Hash: 240,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -3442,6 +3472,13 @@ func (m *StringValue) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "value", wire.ErrUTF8)
+		}
+		m.Value = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -3508,7 +3545,7 @@ func (m *StringValue) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte,
 var stringValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 177,
+	Align:  4, All: 0x1, Size: 8, Hash: 177,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -3892,6 +3929,10 @@ func (m *BytesValue) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, d
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		m.Value = genwire.Bytes(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -3955,7 +3996,7 @@ func (m *BytesValue) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, 
 var bytesValueLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 61,
+	Align:  4, All: 0x1, Size: 8, Hash: 61,
 }
 
 // ReadFlatBuffers is for generated code.

@@ -40,6 +40,11 @@ func (s span) text(start, end uint) string { return s.s[start:end] }
 
 // The little-endian loads are not checked.
 
+func load16(b []byte, i uint) uint16 {
+	p := (*[2]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))
+	return uint16(p[0]) | uint16(p[1])<<8
+}
+
 func (s span) uint16(i uint) uint16 { return binary.LittleEndian.Uint16((*[2]byte)(s.address(i))[:]) }
 func (s span) uint32(i uint) uint32 { return binary.LittleEndian.Uint32((*[4]byte)(s.address(i))[:]) }
 

@@ -1,6 +1,7 @@
 package genwire
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/skimwire/skimwire/wire"
@@ -23,17 +24,12 @@ type place struct {
 // ViewFlatBuffers returns a view of the root of a buffer that has no identifier.
 func ViewFlatBuffers(msg []byte) FlatBuffersView {
 	if uint(len(msg))-8 > math.MaxInt32-8 {
-		return badSize(len(msg))
+		return FlatBuffersView{fault: &fault{&wire.SyntaxError{Err: errBufferSize}}}
 	}
 	return FlatBuffersView{msg: spanOf(msg)}
 }
 
-func badSize(n int) FlatBuffersView {
-	if n < 8 {
-		return failedView(uint(n), "", wire.ErrTruncated)
-	}
-	return failedView(0, "", wire.ErrTooLarge)
-}
+var errBufferSize = fmt.Errorf("buffer is %w to under 8 bytes, or is 2 GiB or more", wire.ErrTruncated)
 
 // ViewIdentified returns a view of the root of a buffer that may have an identifier.
 func ViewIdentified(msg []byte, identifier string) FlatBuffersView {
@@ -134,38 +130,26 @@ func (v FlatBuffersView) Number(name string, size int, fallback uint64) (uint64,
 
 // Text returns a string that must be UTF-8.
 func (v FlatBuffersView) Text(name, fallback string) (string, error) {
-	start, end := v.stringBounds()
-	if end == 0 {
-		return v.String(name, fallback)
+	// This is String for a short one that is ASCII, with no calls.
+	if size, ref := uint64(v.msg.len()), uint64(v.at.pos); ref+4 <= size {
+		if pos := ref + uint64(v.msg.uint32(uint(ref))); pos+4 <= size && pos != ref {
+			n := uint64(v.msg.uint32(uint(pos)))
+			if end := pos + 4 + n; n <= 32 && 32 <= end && end < size && v.msg.at(uint(end)) == 0 && v.msg.shortASCII(uint(n), uint(end)) {
+				return v.msg.text(uint(pos+4), uint(end)), nil
+			}
+		}
 	}
-	s := v.msg.text(start, end)
-	if !ValidString(s) {
-		return "", Mismatch(start, name, wire.ErrUTF8)
+	s, err := v.String(name, fallback)
+	if !ValidString(s) && v.msg.len() != 0 {
+		return "", Mismatch(uint(fbwire.Follow(v.msg.bytes(), int(v.at.pos))+4), name, wire.ErrUTF8)
 	}
-	return s, nil
-}
-
-// stringBounds returns where the string that v points to lies, or zeros.
-func (v FlatBuffersView) stringBounds() (start, end uint) {
-	size, ref := uint64(v.msg.len()), uint64(v.at.pos)
-	if ref+4 > size {
-		return 0, 0
-	}
-	from := ref + uint64(v.msg.uint32(uint(ref))) + 4
-	if from > size || from == ref+4 {
-		return 0, 0
-	}
-	to := from + uint64(v.msg.uint32(uint(from-4)))
-	if to >= size || v.msg.at(uint(to)) != 0 {
-		return 0, 0
-	}
-	return uint(from), uint(to)
+	return s, err
 }
 
 // String returns a string that need not be UTF-8.
 func (v FlatBuffersView) String(name, fallback string) (string, error) {
-	if start, end := v.stringBounds(); end != 0 {
-		return v.msg.text(start, end), nil
+	if b := fbwire.String(v.msg.bytes(), fbwire.Follow(v.msg.bytes(), int(v.at.pos))); b != nil {
+		return asString(b), nil
 	}
 	if v.msg.len() == 0 {
 		return fallback, v.Err()

@@ -29,6 +29,8 @@ type writtenVTable struct {
 type TableLayout struct {
 	Fields []TableField
 	Align  int
+	All    uint64 // a bit for each field
+	Size   int    // of the table when all are present, padded to four bytes
 	Full   string // the vtable when all are present, padded to four bytes
 	Hash   uint8
 }
@@ -45,26 +47,25 @@ func (w *FlatBuffersWriter) Begin(dst []byte, identifier string) []byte {
 // End checks the finished buffer's size.
 func (w *FlatBuffersWriter) End(dst []byte) []byte {
 	if len(dst)-w.origin >= math.MaxInt32 {
-		w.refuse(errBufferSize())
+		w.tooLarge()
 	}
 	return dst
 }
 
-func errBufferSize() error {
-	return Refuse("", fmt.Errorf("%w: a FlatBuffer must be smaller than 2 GiB", wire.ErrUnsupported))
+func (w *FlatBuffersWriter) tooLarge() {
+	w.refuse(Refuse("", fmt.Errorf("%w: a FlatBuffer must be smaller than 2 GiB", wire.ErrUnsupported)))
 }
 
-// Table appends a table that has a field for each bit in set, points ref to
-// it, and returns the position of its first field.
-func (w *FlatBuffersWriter) Table(dst []byte, ref int, l *TableLayout, set uint64) ([]byte, int) {
-	v := &w.vtables[(l.Hash+uint8(set*0x9e3779b97f4a7c15>>61))%8]
+func (w *FlatBuffersWriter) recent(l *TableLayout, set uint64) *writtenVTable {
+	return &w.vtables[(l.Hash+uint8(set*0x9e3779b97f4a7c15>>61))%8]
+}
+
+// anyTable is Table with no short cut.
+func (w *FlatBuffersWriter) anyTable(dst []byte, ref int, l *TableLayout, set uint64) ([]byte, int) {
+	v := w.recent(l, set)
 	if v.layout != l || v.set != set {
 		*v = writtenVTable{l, set, len(dst)}
-		if set == 1<<len(l.Fields)-1 {
-			dst = append(dst, l.Full...)
-		} else {
-			dst = l.appendVTable(dst, []uint64{set})
-		}
+		dst = l.appendVTable(dst, []uint64{set})
 	}
 	return w.table(dst, ref, l, v.pos)
 }
@@ -106,6 +107,10 @@ func (w *FlatBuffersWriter) Struct(dst []byte, ref, size, align int) ([]byte, in
 
 // Text appends a string that must be UTF-8.
 func (w *FlatBuffersWriter) Text(dst []byte, ref int, s string) []byte {
+	return putFlatText(&w.writer, dst, ref, s)
+}
+
+func copyFlatText(w *writer, dst []byte, ref int, s string) []byte {
 	w.check(s)
 	return fbwire.AppendString(dst, ref, s)
 }

@@ -12,7 +12,7 @@ type MsgpackWriter struct{ writer }
 
 // Text appends a string that must be UTF-8. It follows a key or a head, so dst is not empty.
 func (w *MsgpackWriter) Text(dst []byte, s string) []byte {
-	return w.text(dst[:len(dst)-1], dst[len(dst)-1], s, msgpackText)
+	return putText(&w.writer, dst[:len(dst)-1], dst[len(dst)-1], msgpackText, s)
 }
 
 // String appends a string, as binary if it is not UTF-8.
@@ -123,10 +123,27 @@ func (r *MsgpackReader) Map(s *Scope) { r.container(s, mpwire.Map, true) }
 
 // Field moves to a message's next field that is not nil, and reports whether there is one.
 func (r *MsgpackReader) Field(s *Scope) bool {
+	// Keys mostly come in order, and are short enough for three loads.
+	if i := uint(s.Index + 1); s.end > 0 && i < uint(len(s.fields)) && r.err == nil {
+		msg, name, key := spanOf(r.msg), spanOf(asBytes(s.fields[i].Name)), r.pos+1
+		if n, bit := name.len(), uint64(1)<<i; n-4 <= 8 && key+n < msg.len() && bit&^s.seen != 0 &&
+			msg.at(key-1) == 0xa0|byte(n) && msg.at(key+n) != msgpackNil &&
+			(msg.uint32(key)^name.uint32(0))|(msg.uint32(key+n/2-2)^name.uint32(n/2-2))|(msg.uint32(key+n-4)^name.uint32(n-4)) == 0 {
+			s.Index, s.end, s.seen, r.pos = int(i), s.end-1, s.seen|bit, key+n
+			return true
+		}
+	} else if s.end == 0 && r.err == nil {
+		r.depth++
+		return false
+	}
+	return r.anyField(s)
+}
+
+func (r *MsgpackReader) anyField(s *Scope) bool {
 	for r.err == nil && s.end > 0 {
 		s.end--
 		start, i := r.pos, s.Index+1
-		if rest := r.msg[start:]; i < len(s.fields) && isKey(rest, s.fields[i].Name) { // keys mostly come in order
+		if rest := r.msg[start:]; i < len(s.fields) && isKey(rest, s.fields[i].Name) {
 			r.pos += 1 + uint(rest[0]&0x1f)
 		} else if i = r.findKey(s); i < 0 {
 			continue
@@ -205,8 +222,11 @@ func (r *MsgpackReader) String() string { return asString(r.blob(false)) }
 func (r *MsgpackReader) Text() string {
 	start := r.pos
 	var b []byte
-	if c := r.peek(); c&0xe0 == 0xa0 && start+uint(c&0x1f) < uint(len(r.msg)) {
-		r.pos += 1 + uint(c&0x1f)
+	if n := uint(r.peek() ^ 0xa0); n < 32 && start+n < uint(len(r.msg)) {
+		r.pos += 1 + n
+		if r.pos >= 32 && spanOf(r.msg).shortASCII(n, r.pos) {
+			return String(r.msg, uint64(n), r.pos)
+		}
 		b = r.msg[start+1 : r.pos]
 	} else {
 		b = r.blob(false)

@@ -2,6 +2,7 @@ package genwire
 
 import (
 	"encoding/binary"
+	"slices"
 	"strconv"
 
 	"github.com/skimwire/skimwire/wire"
@@ -40,6 +41,18 @@ func ShortField(b []byte, p uint) (tag uint32, x uint64, end uint) {
 		}
 	}
 	return 0, 0, 0
+}
+
+// Expect is [ShortField] for a string, bytes or a message with the given tag,
+// which is usually the next in order. The end is 0 for any other field.
+func Expect(b []byte, p uint, tag byte) (n uint64, end uint) {
+	if p+2 <= uint(len(b)) {
+		head := load16(b, p)
+		if end = p + 2 + uint(head>>8); head&0x80ff == uint16(tag) && end <= uint(len(b)) {
+			return uint64(head >> 8), end
+		}
+	}
+	return 0, 0
 }
 
 // LongField parses the field at b[p:]. It returns the tag, the number or the
@@ -156,4 +169,45 @@ func (r *ProtobufReader) EndGroup(g Group, p uint, err error) (uint, error) {
 		err = wire.Malformed(int(p), wire.ErrTruncated)
 	}
 	return end, err
+}
+
+// ReadVarints appends to list the elements of the packed run of n bytes that
+// stops at end.
+func ReadVarints[T Integer](list *[]T, b []byte, n uint64, end uint, name string) error {
+	run := b[end-uint(n) : end]
+	out := *list
+	if cap(out)-len(out) < len(run) {
+		out = slices.Grow(out, countVarints(run))
+	}
+	i := len(out)
+	out = out[:cap(out)]
+	for p := uint(0); p < uint(len(run)); i++ {
+		for ; p+1 < uint(len(run)); i++ { // one byte or two, with no branch to mispredict
+			x := uint64(load16(run, p))
+			if x&0x8080 == 0x8080 {
+				break
+			}
+			more := x >> 7 & 1
+			out[i] = T(x&0x7f | x>>1&0x3f80&-more)
+			p += 1 + uint(more)
+		}
+		if p == uint(len(run)) {
+			break
+		}
+		x, size := pbwire.ConsumeVarint(run[p:])
+		if size < 0 {
+			return Malformed(end-uint(n)+p, name, size)
+		}
+		out[i] = T(x)
+		p += uint(size)
+	}
+	*list = out[:i]
+	return nil
+}
+
+func countVarints(run []byte) (n int) {
+	for _, c := range run {
+		n += int(^c >> 7)
+	}
+	return n
 }

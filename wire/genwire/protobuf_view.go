@@ -137,7 +137,7 @@ func (v ProtobufView) Text(name, fallback string) (string, error) {
 		return fallback, v.Err()
 	}
 	s := v.msg.text(v.start, v.msg.len())
-	if !ValidString(s) {
+	if n, end := uint(len(s)), v.msg.len(); !(n <= 32 && 32 <= end && v.msg.shortASCII(n, end)) && !ValidString(s) {
 		return "", Mismatch(v.start, name, wire.ErrUTF8)
 	}
 	return s, nil

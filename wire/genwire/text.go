@@ -16,8 +16,11 @@ func (r *reader) scan(n uint64, end uint) bool {
 			return true
 		}
 	}
+	if !utf8scan.Valid(r.msg[start:end]) {
+		return false
+	}
 	r.ascii = end + uint(utf8scan.ASCII(r.msg[end:]))
-	return utf8scan.Valid(r.msg[start:end])
+	return true
 }
 
 // Bytes returns the n bytes of b that stop at end.

@@ -65,7 +65,7 @@ const (
 	lengthBits style = 0xe0 // what is added to a short length
 )
 
-// longText is text for a string of any length.
+// longText is copyText for a string of any length.
 func (w *writer) longText(dst []byte, tag byte, s string, st style) []byte {
 	if st&unchecked == 0 {
 		w.check(s)

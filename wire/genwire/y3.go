@@ -14,11 +14,13 @@ type Y3Writer struct {
 }
 
 // Text appends a string that must be UTF-8.
-func (w *Y3Writer) Text(dst []byte, id byte, s string) []byte { return w.text(dst, id, s, y3Text) }
+func (w *Y3Writer) Text(dst []byte, id byte, s string) []byte {
+	return putText(&w.writer, dst, id, y3Text, s)
+}
 
 // String appends a string that need not be UTF-8.
 func (w *Y3Writer) String(dst []byte, id byte, s string) []byte {
-	return w.text(dst, id, s, y3Text|unchecked)
+	return putText(&w.writer, dst, id, y3Text|unchecked, s)
 }
 
 // Bytes appends bytes.

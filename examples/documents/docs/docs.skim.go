@@ -392,38 +392,155 @@ func (m *Document) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte {
 	if !m.Department.IsZero() {
 		dst = append(dst, 0x12, 0)
 		start := len(dst)
-		dst = m.Department.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Department.Code != "" {
+			dst = w.Text(dst, 0x0a, m.Department.Code)
+		}
+		if m.Department.Time != 0 {
+			dst = pbwire.AppendVarint(append(dst, 0x10), uint64(m.Department.Time))
+		}
+		if !m.Department.Employee.IsZero() {
+			dst = append(dst, 0x1a, 0)
+			start := len(dst)
+			if m.Department.Employee.Name != "" {
+				dst = w.Text(dst, 0x0a, m.Department.Employee.Name)
+			}
+			if m.Department.Employee.Surname != "" {
+				dst = w.Text(dst, 0x12, m.Department.Employee.Surname)
+			}
+			if m.Department.Employee.Code != "" {
+				dst = w.Text(dst, 0x1a, m.Department.Employee.Code)
+			}
+			if len(m.Department.Employee.unknown) > 0 {
+				dst = append(dst, m.Department.Employee.unknown...)
+			}
+			if !genwire.EndShort(dst, start) {
+				dst = pbwire.EndBytes(dst, start)
+			}
+		}
+		if len(m.Department.unknown) > 0 {
+			dst = append(dst, m.Department.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if !m.Price.IsZero() {
 		dst = append(dst, 0x1a, 0)
 		start := len(dst)
-		dst = m.Price.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Price.CategoryA != "" {
+			dst = w.Text(dst, 0x0a, m.Price.CategoryA)
+		}
+		if m.Price.CategoryB != "" {
+			dst = w.Text(dst, 0x12, m.Price.CategoryB)
+		}
+		if m.Price.CategoryC != "" {
+			dst = w.Text(dst, 0x1a, m.Price.CategoryC)
+		}
+		if len(m.Price.unknown) > 0 {
+			dst = append(dst, m.Price.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if !m.Owner.IsZero() {
 		dst = append(dst, 0x22, 0)
 		start := len(dst)
-		dst = m.Owner.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Owner.Uuid != "" {
+			dst = w.Text(dst, 0x0a, m.Owner.Uuid)
+		}
+		if m.Owner.Secret != "" {
+			dst = w.Text(dst, 0x12, m.Owner.Secret)
+		}
+		if len(m.Owner.unknown) > 0 {
+			dst = append(dst, m.Owner.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if !m.Data.IsZero() {
 		dst = append(dst, 0x2a, 0)
 		start := len(dst)
-		dst = m.Data.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if !m.Data.Transaction.IsZero() {
+			dst = append(dst, 0x0a, 0)
+			start := len(dst)
+			if m.Data.Transaction.Type != "" {
+				dst = w.Text(dst, 0x0a, m.Data.Transaction.Type)
+			}
+			if m.Data.Transaction.Uuid != "" {
+				dst = w.Text(dst, 0x12, m.Data.Transaction.Uuid)
+			}
+			if m.Data.Transaction.PointCode != "" {
+				dst = w.Text(dst, 0x1a, m.Data.Transaction.PointCode)
+			}
+			if len(m.Data.Transaction.unknown) > 0 {
+				dst = append(dst, m.Data.Transaction.unknown...)
+			}
+			if !genwire.EndShort(dst, start) {
+				dst = pbwire.EndBytes(dst, start)
+			}
+		}
+		if len(m.Data.unknown) > 0 {
+			dst = append(dst, m.Data.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if !m.Delivery.IsZero() {
 		dst = append(dst, 0x32, 0)
 		start := len(dst)
-		dst = m.Delivery.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Delivery.Company != "" {
+			dst = w.Text(dst, 0x0a, m.Delivery.Company)
+		}
+		if !m.Delivery.Address.IsZero() {
+			dst = append(dst, 0x12, 0)
+			start := len(dst)
+			if m.Delivery.Address.Code != "" {
+				dst = w.Text(dst, 0x0a, m.Delivery.Address.Code)
+			}
+			if m.Delivery.Address.Country != "" {
+				dst = w.Text(dst, 0x12, m.Delivery.Address.Country)
+			}
+			if m.Delivery.Address.Street != "" {
+				dst = w.Text(dst, 0x1a, m.Delivery.Address.Street)
+			}
+			if m.Delivery.Address.Apartment != "" {
+				dst = w.Text(dst, 0x22, m.Delivery.Address.Apartment)
+			}
+			if len(m.Delivery.Address.unknown) > 0 {
+				dst = append(dst, m.Delivery.Address.unknown...)
+			}
+			if !genwire.EndShort(dst, start) {
+				dst = pbwire.EndBytes(dst, start)
+			}
+		}
+		if len(m.Delivery.unknown) > 0 {
+			dst = append(dst, m.Delivery.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	for i := range m.Goods {
 		dst = append(dst, 0x3a, 0)
 		start := len(dst)
-		dst = m.Goods[i].WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Goods[i].Name != "" {
+			dst = w.Text(dst, 0x0a, m.Goods[i].Name)
+		}
+		if m.Goods[i].Amount != 0 {
+			dst = pbwire.AppendVarint(append(dst, 0x10), uint64(m.Goods[i].Amount))
+		}
+		if m.Goods[i].Code != "" {
+			dst = w.Text(dst, 0x1a, m.Goods[i].Code)
+		}
+		if len(m.Goods[i].unknown) > 0 {
+			dst = append(dst, m.Goods[i].unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if len(m.unknown) > 0 {
 		dst = append(dst, m.unknown...)
@@ -435,6 +552,51 @@ func (m *Document) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte {
 func (m *Document) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth int) error {
 	if depth <= 0 {
 		return genwire.TooDeep(p)
+	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "name", wire.ErrUTF8)
+		}
+		m.Name = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if err := m.Department.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "department")
+		}
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if err := m.Price.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "price")
+		}
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 4<<3|2); end != 0 {
+		if err := m.Owner.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "owner")
+		}
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 5<<3|2); end != 0 {
+		if err := m.Data.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "data")
+		}
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 6<<3|2); end != 0 {
+		if err := m.Delivery.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "delivery")
+		}
+		p = end
+	}
+	for x, end := genwire.Expect(b, p, 7<<3|2); end != 0; x, end = genwire.Expect(b, p, 7<<3|2) {
+		e := genwire.Grow(&m.Goods)
+		e.Reset()
+		if err := e.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.InElement(err, "goods", len(m.Goods)-1)
+		}
+		p = end
 	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
@@ -614,7 +776,7 @@ func (m *Document) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p 
 var documentLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}, {Slot: 2, Size: 4}, {Slot: 3, Size: 4}, {Slot: 4, Size: 4}, {Slot: 5, Size: 4}, {Slot: 6, Size: 4}},
 	Full:   "\x12\x00 \x00\x04\x00\b\x00\f\x00\x10\x00\x14\x00\x18\x00\x1c\x00\x00\x00",
-	Align:  4, Hash: 58,
+	Align:  4, All: 0x7f, Size: 32, Hash: 58,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -1330,8 +1492,21 @@ func (m *Department) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte
 	if !m.Employee.IsZero() {
 		dst = append(dst, 0x1a, 0)
 		start := len(dst)
-		dst = m.Employee.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Employee.Name != "" {
+			dst = w.Text(dst, 0x0a, m.Employee.Name)
+		}
+		if m.Employee.Surname != "" {
+			dst = w.Text(dst, 0x12, m.Employee.Surname)
+		}
+		if m.Employee.Code != "" {
+			dst = w.Text(dst, 0x1a, m.Employee.Code)
+		}
+		if len(m.Employee.unknown) > 0 {
+			dst = append(dst, m.Employee.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if len(m.unknown) > 0 {
 		dst = append(dst, m.unknown...)
@@ -1344,6 +1519,25 @@ func (m *Department) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, d
 	m.KeepEmpty = true
 	if depth <= 0 {
 		return genwire.TooDeep(p)
+	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "code", wire.ErrUTF8)
+		}
+		m.Code = genwire.String(b, x, end)
+		p = end
+	}
+	if p < uint(len(b)) && b[p] == 2<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Time = int64(x)
+			p += 1 + uint(n)
+		}
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if err := m.Employee.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "employee")
+		}
+		p = end
 	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
@@ -1442,7 +1636,7 @@ func (m *Department) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, 
 var departmentLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 1, Size: 8}, {Slot: 0, Size: 4}, {Slot: 2, Size: 4}},
 	Full:   "\n\x00\x14\x00\f\x00\x04\x00\x10\x00\x00\x00",
-	Align:  8, Hash: 84,
+	Align:  8, All: 0x7, Size: 20, Hash: 84,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -1959,6 +2153,27 @@ func (m *Employee) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, dep
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "name", wire.ErrUTF8)
+		}
+		m.Name = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "surname", wire.ErrUTF8)
+		}
+		m.Surname = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "code", wire.ErrUTF8)
+		}
+		m.Code = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -2060,7 +2275,7 @@ func (m *Employee) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p 
 var employeeLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}, {Slot: 2, Size: 4}},
 	Full:   "\n\x00\x10\x00\x04\x00\b\x00\f\x00\x00\x00",
-	Align:  4, Hash: 49,
+	Align:  4, All: 0x7, Size: 16, Hash: 49,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -2554,6 +2769,27 @@ func (m *Price) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "categoryA", wire.ErrUTF8)
+		}
+		m.CategoryA = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "categoryB", wire.ErrUTF8)
+		}
+		m.CategoryB = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "categoryC", wire.ErrUTF8)
+		}
+		m.CategoryC = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -2655,7 +2891,7 @@ func (m *Price) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int
 var priceLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}, {Slot: 2, Size: 4}},
 	Full:   "\n\x00\x10\x00\x04\x00\b\x00\f\x00\x00\x00",
-	Align:  4, Hash: 40,
+	Align:  4, All: 0x7, Size: 16, Hash: 40,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -3128,6 +3364,20 @@ func (m *Owner) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "uuid", wire.ErrUTF8)
+		}
+		m.Uuid = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "secret", wire.ErrUTF8)
+		}
+		m.Secret = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -3212,7 +3462,7 @@ func (m *Owner) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int
 var ownerLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}},
 	Full:   "\b\x00\f\x00\x04\x00\b\x00",
-	Align:  4, Hash: 111,
+	Align:  4, All: 0x3, Size: 12, Hash: 111,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -3627,8 +3877,21 @@ func (m *Data) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte {
 	if !m.Transaction.IsZero() {
 		dst = append(dst, 0x0a, 0)
 		start := len(dst)
-		dst = m.Transaction.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Transaction.Type != "" {
+			dst = w.Text(dst, 0x0a, m.Transaction.Type)
+		}
+		if m.Transaction.Uuid != "" {
+			dst = w.Text(dst, 0x12, m.Transaction.Uuid)
+		}
+		if m.Transaction.PointCode != "" {
+			dst = w.Text(dst, 0x1a, m.Transaction.PointCode)
+		}
+		if len(m.Transaction.unknown) > 0 {
+			dst = append(dst, m.Transaction.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if len(m.unknown) > 0 {
 		dst = append(dst, m.unknown...)
@@ -3641,6 +3904,12 @@ func (m *Data) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth i
 	m.KeepEmpty = true
 	if depth <= 0 {
 		return genwire.TooDeep(p)
+	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if err := m.Transaction.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "transaction")
+		}
+		p = end
 	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
@@ -3708,7 +3977,7 @@ func (m *Data) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int)
 var dataLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}},
 	Full:   "\x06\x00\b\x00\x04\x00\x00\x00",
-	Align:  4, Hash: 215,
+	Align:  4, All: 0x1, Size: 8, Hash: 215,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -4165,6 +4434,27 @@ func (m *Transaction) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "type", wire.ErrUTF8)
+		}
+		m.Type = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "uuid", wire.ErrUTF8)
+		}
+		m.Uuid = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "pointCode", wire.ErrUTF8)
+		}
+		m.PointCode = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -4266,7 +4556,7 @@ func (m *Transaction) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte,
 var transactionLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}, {Slot: 2, Size: 4}},
 	Full:   "\n\x00\x10\x00\x04\x00\b\x00\f\x00\x00\x00",
-	Align:  4, Hash: 8,
+	Align:  4, All: 0x7, Size: 16, Hash: 8,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -4737,8 +5027,24 @@ func (m *Delivery) WriteProtobuf(w *genwire.ProtobufWriter, dst []byte) []byte {
 	if !m.Address.IsZero() {
 		dst = append(dst, 0x12, 0)
 		start := len(dst)
-		dst = m.Address.WriteProtobuf(w, dst)
-		dst = pbwire.EndBytes(dst, start)
+		if m.Address.Code != "" {
+			dst = w.Text(dst, 0x0a, m.Address.Code)
+		}
+		if m.Address.Country != "" {
+			dst = w.Text(dst, 0x12, m.Address.Country)
+		}
+		if m.Address.Street != "" {
+			dst = w.Text(dst, 0x1a, m.Address.Street)
+		}
+		if m.Address.Apartment != "" {
+			dst = w.Text(dst, 0x22, m.Address.Apartment)
+		}
+		if len(m.Address.unknown) > 0 {
+			dst = append(dst, m.Address.unknown...)
+		}
+		if !genwire.EndShort(dst, start) {
+			dst = pbwire.EndBytes(dst, start)
+		}
 	}
 	if len(m.unknown) > 0 {
 		dst = append(dst, m.unknown...)
@@ -4751,6 +5057,19 @@ func (m *Delivery) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, dep
 	m.KeepEmpty = true
 	if depth <= 0 {
 		return genwire.TooDeep(p)
+	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "company", wire.ErrUTF8)
+		}
+		m.Company = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if err := m.Address.ReadProtobuf(r, b[:end], end-uint(x), depth-1); err != nil {
+			return genwire.In(err, "address")
+		}
+		p = end
 	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
@@ -4835,7 +5154,7 @@ func (m *Delivery) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p 
 var deliveryLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}},
 	Full:   "\b\x00\f\x00\x04\x00\b\x00",
-	Align:  4, Hash: 218,
+	Align:  4, All: 0x3, Size: 12, Hash: 218,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -5336,6 +5655,34 @@ func (m *Address) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, dept
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "code", wire.ErrUTF8)
+		}
+		m.Code = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 2<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "country", wire.ErrUTF8)
+		}
+		m.Country = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "street", wire.ErrUTF8)
+		}
+		m.Street = genwire.String(b, x, end)
+		p = end
+	}
+	if x, end := genwire.Expect(b, p, 4<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "apartment", wire.ErrUTF8)
+		}
+		m.Apartment = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -5454,7 +5801,7 @@ func (m *Address) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p i
 var addressLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}, {Slot: 2, Size: 4}, {Slot: 3, Size: 4}},
 	Full:   "\f\x00\x14\x00\x04\x00\b\x00\f\x00\x10\x00",
-	Align:  4, Hash: 104,
+	Align:  4, All: 0xf, Size: 20, Hash: 104,
 }
 
 // ReadFlatBuffers is for generated code.
@@ -5973,6 +6320,26 @@ func (m *Goods) ReadProtobuf(r *genwire.ProtobufReader, b []byte, p uint, depth 
 	if depth <= 0 {
 		return genwire.TooDeep(p)
 	}
+	if x, end := genwire.Expect(b, p, 1<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "name", wire.ErrUTF8)
+		}
+		m.Name = genwire.String(b, x, end)
+		p = end
+	}
+	if p < uint(len(b)) && b[p] == 2<<3|0 {
+		if x, n := pbwire.ConsumeVarint(b[p+1:]); n > 0 {
+			m.Amount = int32(x)
+			p += 1 + uint(n)
+		}
+	}
+	if x, end := genwire.Expect(b, p, 3<<3|2); end != 0 {
+		if !r.Valid(x, end) {
+			return genwire.Mismatch(end-uint(x), "code", wire.ErrUTF8)
+		}
+		m.Code = genwire.String(b, x, end)
+		p = end
+	}
 	for p < uint(len(b)) {
 		tag, x, end := genwire.ShortField(b, p)
 		if tag == 0 {
@@ -6071,7 +6438,7 @@ func (m *Goods) WriteFlatBuffers(w *genwire.FlatBuffersWriter, dst []byte, p int
 var goodsLayout = genwire.TableLayout{
 	Fields: []genwire.TableField{{Slot: 0, Size: 4}, {Slot: 1, Size: 4}, {Slot: 2, Size: 4}},
 	Full:   "\n\x00\x10\x00\x04\x00\b\x00\f\x00\x00\x00",
-	Align:  4, Hash: 95,
+	Align:  4, All: 0x7, Size: 16, Hash: 95,
 }
 
 // ReadFlatBuffers is for generated code.

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"math/rand/v2"
 	"reflect"
@@ -44,7 +45,8 @@ func (s *subject) check(t testing.TB, msg []byte) bool {
 	if refused != nil {
 		return false
 	}
-	if !fitsArrays(typ, tree) {
+	// An array has one length, and a struct of FlatBuffers or VPP no room for unknown fields.
+	if !fitsArrays(typ, tree) || s.message.File.Language != schema.Proto && s.ident == "Protobuf" && errors.Is(err, wire.ErrUnknownField) {
 		return false
 	}
 	if err != nil || views.err != nil {

@@ -1,0 +1,83 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// Only Y16 is used, so there is no need for VZEROUPPER.
+
+// func putText(w *writer, dst []byte, tag byte, st style, s string) []byte
+TEXT ·putText(SB), NOSPLIT|NOFRAME, $0-80
+	MOVQ s_len+48(FP), CX
+	MOVQ dst_len+16(FP), BX
+	MOVQ dst_cap+24(FP), R8
+	LEAQ 2(BX)(CX*1), DX // the new length
+	CMPQ CX, ·vectorLimit(SB)
+	JCC  other
+	CMPQ DX, R8
+	JHI  other
+
+	MOVQ       dst_base+8(FP), DI
+	MOVQ       s_base+40(FP), SI
+	MOVL       $-1, AX
+	BZHIL      CX, AX, AX
+	KMOVD      AX, K1
+	VMOVDQU8.Z (SI), K1, Y16
+	MOVBLZX    st+33(FP), AX
+	MOVBLZX    tag+32(FP), SI
+	ANDL       $0xe0, AX // lengthBits
+	ORL        CX, AX
+	MOVB       SI, (DI)(BX*1)
+	MOVB       AX, 1(DI)(BX*1)
+	VMOVDQU8   Y16, K1, 2(DI)(BX*1)
+	VPMOVB2M   Y16, K1
+	KORTESTD   K1, K1
+	JNZ        check
+	MOVQ       DI, ret_base+56(FP)
+	MOVQ       DX, ret_len+64(FP)
+	MOVQ       R8, ret_cap+72(FP)
+	RET
+
+check:
+	JMP ·checkText(SB)
+
+other:
+	JMP ·copyText(SB)
+
+// func putFlatText(w *writer, dst []byte, ref int, s string) []byte
+TEXT ·putFlatText(SB), NOSPLIT|NOFRAME, $0-80
+	MOVQ s_len+48(FP), CX
+	MOVQ dst_len+16(FP), BX
+	MOVQ dst_cap+24(FP), R8
+	LEAQ 4(CX), R9
+	ANDQ $-4, R9         // the text, its terminator and its padding
+	LEAQ 4(BX)(R9*1), DX // the new length
+	CMPQ CX, ·vectorLimit(SB)
+	JCC  other
+	CMPQ DX, R8
+	JHI  other
+
+	MOVQ       dst_base+8(FP), DI
+	MOVQ       s_base+40(FP), SI
+	MOVL       $-1, AX
+	BZHIL      CX, AX, R10
+	BZHIL      R9, AX, R9
+	KMOVD      R10, K1
+	KMOVD      R9, K2
+	VMOVDQU8.Z (SI), K1, Y16
+	MOVL       CX, (DI)(BX*1)
+	VMOVDQU8   Y16, K2, 4(DI)(BX*1)
+	MOVQ       ref+32(FP), AX
+	SUBQ       AX, BX
+	MOVL       BX, (DI)(AX*1)
+	VPMOVB2M   Y16, K1
+	KORTESTD   K1, K1
+	JNZ        check
+	MOVQ       DI, ret_base+56(FP)
+	MOVQ       DX, ret_len+64(FP)
+	MOVQ       R8, ret_cap+72(FP)
+	RET
+
+check:
+	JMP ·checkFlatText(SB)
+
+other:
+	JMP ·copyFlatText(SB)
