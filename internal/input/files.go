@@ -123,6 +123,9 @@ func (f *Files) next() error {
 		return fmt.Errorf("%s: this is not clean %v, but it is with --from json", name, o.Format)
 	}
 	if frame, other := sample.OtherFrame(o.Format, def); other {
+		if def == stream.Single && !sample.All { // a run of like fields can pass for frames
+			return fmt.Errorf("%s: this starts like %v with --frame %v: give that or, if it is one message, --frame single", name, o.Format, frame)
+		}
 		return fmt.Errorf("%s: this is not clean %v in the default frame, %v, but it is with --frame %v", name, o.Format, def, frame)
 	}
 	return err

@@ -38,6 +38,9 @@ type Guess struct {
 	typed    bool // only fields that a schema names count
 	scalar   bool // some message is neither a map nor a list
 	sure     bool // the messages were checked against a schema, or describe themselves
+	unknown  bool // the schema lacks some field
+	// unfinished says that the first message outlasts the sample, and is surely clean so far.
+	unfinished bool
 }
 
 // frames are those that are tried; of two that do equally well, the first wins.
@@ -64,6 +67,9 @@ func (s Sample) try(f skimwire.Format, frame stream.Frame) (Guess, bool) {
 	var src io.Reader = bytes.NewReader(s.Head)
 	if !s.All {
 		src = io.MultiReader(io.LimitReader(src, prefix), cutShort{})
+		if frame == stream.Single { // a message that is streamed may exceed the limit
+			lim.MaxSize = max(lim.MaxSize, prefix)
+		}
 	}
 	r, err := stream.NewReader(src, stream.Options{Frame: frame, Format: f, Type: s.Type, Limits: lim})
 	if err != nil {
@@ -83,6 +89,9 @@ func (s Sample) try(f skimwire.Format, frame stream.Frame) (Guess, bool) {
 			if errors.Is(err, errCutShort) && g.messages > 0 {
 				break
 			}
+			if frame != stream.Single && frame != stream.Bare && (frame.IsText() || !errors.Is(err, wire.ErrTruncated)) {
+				return g, false // what there is of the message is still in its frame
+			}
 			m = &stream.Message{Data: fault.Partial}
 		}
 		if err == nil && len(m.Data) == 0 {
@@ -92,6 +101,7 @@ func (s Sample) try(f skimwire.Format, frame stream.Frame) (Guess, bool) {
 		if g.messages < checked && len(m.Data) <= largest {
 			pieces, fault := f.Outline(m.Data, s.Type, lim)
 			g.add(pieces)
+			g.unfinished = errors.Is(err, errCutShort) && g.sure && !g.unknown && (fault == nil || errors.Is(fault, wire.ErrTruncated))
 			if tree.Reset(); fault == nil && g.sure {
 				_, fault = reader.Read(&tree, m.Data)
 			}
@@ -113,6 +123,8 @@ func (g *Guess) add(pieces []core.Piece) {
 		for _, p := range pieces {
 			if p.Key != "" && (p.Field != nil || !g.typed) {
 				g.fields++
+			} else if p.Key != "" {
+				g.unknown = true
 			}
 			if len(p.Readings) > 0 && p.Readings[0].Value.Kind() == core.Bytes {
 				g.opaque++
@@ -164,8 +176,13 @@ func (s Sample) OtherFrame(f skimwire.Format, def stream.Frame) (stream.Frame, b
 		return def, false
 	}
 	rank(guesses)
+	g, clean := s.try(f, def)
+	// A run of like elements can pass for frames, until the end that is not in sight.
+	if g.unfinished && 2*g.fields >= guesses[0].fields {
+		return def, false
+	}
 	// Without a schema every field is unknown, so one message is weak evidence.
-	if g, clean := s.try(f, def); clean && (g.sure || guesses[0].messages == 1 && !guesses[0].Frame.IsText() || def == stream.Bare && g.fields >= guesses[0].fields) {
+	if clean && (g.sure || guesses[0].messages == 1 && !guesses[0].Frame.IsText() || def == stream.Bare && g.fields >= guesses[0].fields) {
 		return def, false
 	}
 	return guesses[0].Frame, true
@@ -197,7 +214,7 @@ func (s Sample) Guesses(list formats.List, frame stream.Frame) []Guess {
 				continue
 			}
 			// Most bytes are a MessagePack number, so a lone scalar proves nothing.
-			if g, ok := s.try(f, fr); ok && g.fields >= min(g.messages, checked) && !g.scalar {
+			if g, ok := s.try(f, fr); (ok || g.unfinished && g.typed && g.fields > checked) && g.fields >= min(g.messages, checked) && !g.scalar {
 				clean = append(clean, g)
 			} else if !ok && !g.scalar && g.fields > 1 && (!text || fr.IsText() || f.Traits().Text) {
 				broken = append(broken, g)
