@@ -1,0 +1,122 @@
+package gen_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/skimwire/skimwire/internal/formattest"
+	"github.com/skimwire/skimwire/internal/gen"
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/schema"
+)
+
+func save(t *testing.T, dir, name, text string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestRefusals(t *testing.T) {
+	for _, c := range [][3]string{
+		{"y3-pvar", "int32 far = 64;", "m.proto:3:13: field M.far cannot be written as y3-pvar: Y3's ids end at 63"},
+		{"flatbuffers", "int32 far = 5000;", "m.proto:3:13: field M.far cannot be written as flatbuffers: "},
+		{"fixed", "map<int32, int32> m = 1;", "m.proto:3:13: field M.m has no fixed layout: it is a map"},
+		{"fixed", "google.protobuf.Duration d = 1;", "m.proto:3:13: field M.d has no fixed layout: google.protobuf.Duration"},
+		{"y3", "", "say which Y3"},
+		{"protobof", "", `did you mean "protobuf"?`},
+	} {
+		dir := t.TempDir()
+		source := save(t, dir, "m.proto", "syntax = \"proto3\";\nimport \"google/protobuf/duration.proto\";\nmessage M { "+c[1]+" }")
+		_, err := job{formats: c[0], sources: []string{source}}.generate(dir)
+		if _, located := errors.AsType[*schema.Error](err); err == nil || !strings.Contains(err.Error(), c[2]) || located != (c[1] != "") {
+			t.Errorf("%s in %s: got %v, want %s", c[1], c[0], err, c[2])
+		}
+	}
+}
+
+func TestSameOnEveryRun(t *testing.T) {
+	for _, j := range ownJobs() {
+		out := filepath.Join(outDir, j.name)
+		if !reflect.DeepEqual(formattest.Must(j.generate(out)), formattest.Must(j.generate(out))) {
+			t.Errorf("%s differs between runs", j.name)
+		}
+	}
+}
+
+func TestPlaces(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir, "go.mod", "module example.com/app\n")
+	save(t, dir, "base.proto", `syntax = "proto3"; package base; option go_package = "example.com/app/gen/base"; message B { string s = 1; }`)
+	top := save(t, dir, "top.proto", `syntax = "proto3"; import "base.proto"; option go_package = "example.com/app/gen/top;toppb";
+		// Its comment.
+		message T { base.B b = 1; }`)
+	for out, want := range map[string]string{"gen": "base/base.skim.go top/top.skim.go", "gen/top": "top.skim.go"} {
+		files := formattest.Must(job{formats: "protobuf", sources: []string{top}}.generate(filepath.Join(dir, out)))
+		var paths []string
+		for _, f := range files {
+			paths = append(paths, f.Path)
+		}
+		if got := strings.Join(paths, " "); got != want {
+			t.Errorf("in %s: got %s, want %s", out, got, want)
+		}
+		for _, text := range []string{"package toppb\n", `base "example.com/app/gen/base"`, "// Its comment.\ntype T struct"} {
+			if !bytes.Contains(files[len(files)-1].Content, []byte(text)) {
+				t.Errorf("in %s: the code lacks %q", out, text)
+			}
+		}
+	}
+}
+
+func TestWriteSparesOtherFiles(t *testing.T) {
+	dir := t.TempDir()
+	path := save(t, dir, "a.skim.go", "package mine")
+	if err := gen.Write(dir, []gen.File{{Path: "a.skim.go"}}); err == nil || string(formattest.Must(os.ReadFile(path))) != "package mine" {
+		t.Errorf("a person's file was not spared: %v", err)
+	}
+}
+
+// docBlock returns the first block of code in a language from the generator's manual.
+func docBlock(language string) string {
+	manual := formattest.Must(os.ReadFile(testenv.Path("docs/gen.md")))
+	return string(regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)[1])
+}
+
+// TestManual follows the manual in a module of its own, with each way of running the generator.
+func TestManual(t *testing.T) {
+	dir, root := t.TempDir(), testenv.Path("")
+	// This stands for "go get -tool", with no network.
+	mod := strings.Replace(string(formattest.Must(os.ReadFile(filepath.Join(root, "go.mod")))), "module github.com/skimwire/skimwire", "module example.com/shop", 1)
+	save(t, dir, "go.mod", mod+"\nrequire github.com/skimwire/skimwire v0.0.0\nreplace github.com/skimwire/skimwire => "+root+"\ntool github.com/skimwire/skimwire/cmd/skimwire\n")
+	save(t, dir, "go.sum", string(formattest.Must(os.ReadFile(filepath.Join(root, "go.sum")))))
+	save(t, dir, "shop.proto", docBlock("proto"))
+	save(t, dir, "main.go", docBlock("go"))
+	run(t, dir, "go", "generate")
+	if got := string(run(t, dir, "go", "run", ".")); got != docBlock("text") {
+		t.Errorf("the program prints\n%s", got)
+	}
+
+	code := filepath.Join(dir, "shop.skim.go")
+	want := bytes.Replace(formattest.Must(os.ReadFile(code)), []byte("package main"), []byte("package shop"), 1)
+	bin := t.TempDir()
+	run(t, root, "go", "build", "-o", bin, "./cmd/protoc-gen-skimwire")
+	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	save(t, dir, "buf.gen.yaml", docBlock("yaml"))
+	for _, command := range [][]string{strings.Fields(docBlock("sh")), {"buf", "generate"}} {
+		t.Run(command[0], func(t *testing.T) {
+			save(t, dir, "shop.skim.go", "")
+			run(t, dir, testenv.Tool(t, command[0]), command[1:]...)
+			if got := formattest.Must(os.ReadFile(code)); !bytes.Equal(got, want) {
+				t.Errorf("the plugin writes other code:\n%s", got)
+			}
+		})
+	}
+}

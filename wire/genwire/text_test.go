@@ -1,0 +1,59 @@
+package genwire
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/wire/fbwire"
+)
+
+// checkTwins holds the quick ways of writing a string to the plain one, with
+// the given room to spare, and both the string and the buffer at the end of a page.
+func checkTwins(t *testing.T, text, buffer func([]byte) []byte, b []byte, room int) {
+	s := asString(text(b))
+	fresh := func() []byte { return buffer(bytes.Repeat([]byte{0xee}, 4+room))[:4] }
+	for _, st := range []style{protobufText, protobufText | unchecked, y3Text, msgpackText} {
+		var plain writer
+		want := plain.longText(slices.Clone(fresh()), 7, s, st)
+		for _, quick := range []func(*writer, []byte, byte, style, string) []byte{putText, copyText} {
+			var w writer
+			if got := quick(&w, fresh(), 7, st, s); !bytes.Equal(got, want) || w.failed != plain.failed {
+				t.Fatalf("%q in style %d: got %q, %v; want %q, %v", s, st, got, w.failed, want, plain.failed)
+			}
+		}
+	}
+	var w writer
+	want := fbwire.AppendString(slices.Clone(fresh()), 0, s)
+	if got := putFlatText(&w, fresh(), 0, s); !bytes.Equal(got, want) || w.failed == ValidString(s) {
+		t.Fatalf("%q in a FlatBuffer: got %q, %v; want %q", s, got, w.failed, want)
+	}
+	if n := uint(len(b)); n <= 32 {
+		ascii := !slices.ContainsFunc(b, func(c byte) bool { return c >= 0x80 })
+		if spanOf(text(append(bytes.Repeat([]byte{0xff}, 32), b...))).shortASCII(n, 32+n) != ascii {
+			t.Fatalf("shortASCII is wrong about %q", b)
+		}
+	}
+}
+
+func TestTwins(t *testing.T) {
+	text, buffer := testenv.Guard(t, 512), testenv.Guard(t, 512)
+	for n := range 40 {
+		for room := n; room < n+10; room++ {
+			checkTwins(t, text, buffer, []byte(strings.Repeat("é", 20)[:n]), room)
+			for bad := range n + 1 {
+				b := []byte("0123456789abcdefghijklmnopqrstuvwxyzABCDE")
+				b[bad] = 0x80
+				checkTwins(t, text, buffer, b[:n], room)
+			}
+		}
+	}
+}
+
+func FuzzTwins(f *testing.F) {
+	text, buffer := testenv.Guard(f, 512), testenv.Guard(f, 512)
+	f.Add([]byte("naïve"), uint8(9))
+	f.Fuzz(func(t *testing.T, b []byte, room uint8) { checkTwins(t, text, buffer, b[:min(len(b), 300)], int(room)) })
+}
