@@ -123,6 +123,6 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 func tuneCollector(budget int64) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(budget + budget/2 + 64<<20)
+		debug.SetMemoryLimit(budget + budget/4 + 56<<20)
 	}
 }

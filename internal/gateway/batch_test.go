@@ -1,0 +1,79 @@
+package gateway
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/skimwire/skimwire/internal/formattest"
+	"github.com/skimwire/skimwire/internal/gateway/contract"
+)
+
+func TestBatchInEveryFormat(t *testing.T) {
+	for f := range contract.NumFormats {
+		t.Run(f.String(), func(t *testing.T) {
+			s := start(t, Config{MaxSize: 400 << 10})
+			framed := func(request string) string {
+				return string(formattest.Must(f.Frame().Append(nil, []byte(encoded(request, f)))))
+			}
+			var body strings.Builder
+			var saved []string
+			for i := range 700 {
+				doc := request(fmt.Sprint(i, strings.Repeat("x", i%300/299*i*500)))
+				if i == 3 {
+					doc = `{"docs":{}}`
+				} else {
+					saved = append(saved, doc)
+				}
+				body.WriteString(framed(doc))
+			}
+			media, summary := "Content-Type: "+f.MediaType(), `{"status":"ok","saved":699,"refused":1}`
+			lines := strings.Split(s.want(200, summary, "POST /reports/batch", body.String(), media, "Idempotency-Key: k").body, "\n")
+			for i, line := range lines[:700] {
+				want := fmt.Sprintf(`{"index":%d,"code":201,"id":`, i)
+				if i == 3 {
+					want = `{"index":3,"code":422,"error":`
+				}
+				if !strings.HasPrefix(line, want) {
+					t.Fatalf("got %s, want %s", line, want)
+				}
+			}
+			replayed := strings.TrimSuffix(lines[699], "}") + `,"replayed":true}` + "\n" + summary
+			s.want(200, replayed, "POST /reports/batch", zipped(body.String()), media, "Idempotency-Key: k", "Content-Encoding: gzip")
+			s.want(200, "["+strings.Join(saved, ",")+"]", "GET /reports?limit=1000", "")
+
+			one := framed(request("a"))
+			s.want(200, `{"status":"ok","saved":0,"refused":0}`, "POST /reports/batch", "", media)
+			s.want(400, "truncated", "POST /reports/batch", one[:len(one)-3], media)
+			s.want(200, `{"status":"error","saved":1,"refused":0,"code":400`, "POST /reports/batch", one+one[:1], media)
+			s.want(200, `{"status":"error","saved":1,"refused":0,"code":413`, "POST /reports/batch", one+framed(request(strings.Repeat("x", 400<<10))), media)
+		})
+	}
+}
+
+func TestBatchAnswersAsItGoes(t *testing.T) {
+	s := start(t, Config{})
+	body, upload := io.Pipe()
+	defer upload.Close()
+	go fmt.Fprint(upload, "["+request("a"))
+	resp, err := s.client.Do(formattest.Must(http.NewRequest(http.MethodPost, "http://"+s.web+"/reports/batch", body)))
+	check(t, err)
+	defer resp.Body.Close()
+	lines := bufio.NewScanner(resp.Body)
+	if lines.Scan(); !strings.HasPrefix(lines.Text(), `{"index":0,"code":201`) {
+		t.Fatalf("got %s, %v", lines.Text(), lines.Err())
+	}
+	s.interrupt()
+	eventually(t, "the gateway drains", s.draining.Load)
+	go fmt.Fprint(upload, ","+request("b"))
+	var last string
+	for lines.Scan() {
+		last = lines.Text()
+	}
+	if !strings.Contains(last, `"code":503`) {
+		t.Errorf("the batch ended with %s", last)
+	}
+}
