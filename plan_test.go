@@ -165,7 +165,7 @@ func TestBadPaths(t *testing.T) {
 		{true, "groups[0", "expected ] or =="},
 		{true, `groups[0].events[id=="?"]`, "base64"},
 		{true, "^source", "there are 0"},
-		{true, "padding.(Atribute).key", `did you mean "batch.Attribute"?`},
+		{true, "padding.(Attribte).key", `did you mean "batch.Attribute"?`},
 		{true, "padding.(msgpak:Attribute)", `did you mean "msgpack"?`},
 		{true, "trailer.(Attribute)", "can be cast"},
 		{true, "", "expected a field's name"},

@@ -6,7 +6,7 @@ func TestHint(t *testing.T) {
 	names := []string{"trace_id", "name", "pkg.Document"}
 	for name, want := range map[string]string{
 		"traceId":  `; did you mean "trace_id"?`,
-		"nmae":     `; did you mean "name"?`,
+		"naem":     `; did you mean "name"?`,
 		"Documnet": `; did you mean "pkg.Document"?`,
 		"zzzzzzz":  "; choose from trace_id, name, pkg.Document",
 	} {

@@ -72,14 +72,14 @@ func (r *reader) Read(p []byte) (int, error) {
 
 func (r *reader) sniff() {
 	r.sniffed = true
-	head, err := r.in.Peek(2)
+	_, err := r.in.Peek(2)
 	if err != nil {
 		if !errors.Is(err, io.EOF) {
 			r.err = err
 		}
 		return
 	}
-	head, _ = r.in.Peek(min(4, r.in.Buffered()))
+	head, _ := r.in.Peek(min(4, r.in.Buffered()))
 	switch s := string(head); {
 	case s == "\xff\xfe\x00\x00", s == "\x00\x00\xfe\xff":
 		r.err = fmt.Errorf("UTF-32 is not read: %w", ErrEncoding)
