@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"iter"
 	"net"
+	"slices"
 
 	vpp "github.com/skimwire/skimwire/vpp"
 	"github.com/skimwire/skimwire/wire"
@@ -138,12 +139,16 @@ func (m *PortAddDel) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortAddDel) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = append(dst, uint8(genwire.Bit(m.GetIsAdd())))
-	dst = binary.BigEndian.AppendUint32(dst, m.Number)
-	dst = append(dst, m.Mac[:]...)
+	dst = slices.Grow(dst, 21)[:len(dst)+21]
+	{
+		b := (*[21]byte)(dst[len(dst)-21:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Context)
+		b[10] = uint8(genwire.Bit(m.GetIsAdd()))
+		binary.BigEndian.PutUint32(b[11:], m.Number)
+		*(*[6]byte)(b[15:]) = m.Mac
+	}
 	if dst = w.Padded(dst, "name", m.Name, 16, 15); w.Failed() {
 		return nil
 	}
@@ -274,10 +279,14 @@ func (m *PortAddDelReply) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortAddDelReply) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, uint32(m.Retval))
-	dst = binary.BigEndian.AppendUint32(dst, m.Number)
+	dst = slices.Grow(dst, 14)[:len(dst)+14]
+	{
+		b := (*[14]byte)(dst[len(dst)-14:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.Context)
+		binary.BigEndian.PutUint32(b[6:], uint32(m.Retval))
+		binary.BigEndian.PutUint32(b[10:], m.Number)
+	}
 	return dst
 }
 
@@ -397,9 +406,13 @@ func (m *Echo) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *Echo) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
+	dst = slices.Grow(dst, 10)[:len(dst)+10]
+	{
+		b := (*[10]byte)(dst[len(dst)-10:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Context)
+	}
 	dst = fixedwire.AppendString(dst, m.Text)
 	return dst
 }
@@ -529,10 +542,14 @@ func (m *EchoReply) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *EchoReply) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, uint32(m.Retval))
+	dst = slices.Grow(dst, 14)[:len(dst)+14]
+	{
+		b := (*[14]byte)(dst[len(dst)-14:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Context)
+		binary.BigEndian.PutUint32(b[10:], uint32(m.Retval))
+	}
 	dst = fixedwire.AppendString(dst, m.Text)
 	return dst
 }
@@ -660,10 +677,14 @@ func (m *PortDump) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortDump) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, m.Count)
+	dst = slices.Grow(dst, 14)[:len(dst)+14]
+	{
+		b := (*[14]byte)(dst[len(dst)-14:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Context)
+		binary.BigEndian.PutUint32(b[10:], m.Count)
+	}
 	return dst
 }
 
@@ -783,9 +804,13 @@ func (m *PortDetails) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortDetails) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, m.Number)
+	dst = slices.Grow(dst, 10)[:len(dst)+10]
+	{
+		b := (*[10]byte)(dst[len(dst)-10:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.Context)
+		binary.BigEndian.PutUint32(b[6:], m.Number)
+	}
 	if dst = w.Padded(dst, "name", m.Name, 16, 15); w.Failed() {
 		return nil
 	}
@@ -908,10 +933,14 @@ func (m *PortGet) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortGet) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, m.Cursor)
+	dst = slices.Grow(dst, 14)[:len(dst)+14]
+	{
+		b := (*[14]byte)(dst[len(dst)-14:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Context)
+		binary.BigEndian.PutUint32(b[10:], m.Cursor)
+	}
 	return dst
 }
 
@@ -1031,10 +1060,14 @@ func (m *PortGetReply) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortGetReply) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, uint32(m.Retval))
-	dst = binary.BigEndian.AppendUint32(dst, m.Cursor)
+	dst = slices.Grow(dst, 14)[:len(dst)+14]
+	{
+		b := (*[14]byte)(dst[len(dst)-14:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.Context)
+		binary.BigEndian.PutUint32(b[6:], uint32(m.Retval))
+		binary.BigEndian.PutUint32(b[10:], m.Cursor)
+	}
 	return dst
 }
 
@@ -1160,11 +1193,15 @@ func (m *WantPortEvents) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *WantPortEvents) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, m.EnableDisable)
-	dst = binary.BigEndian.AppendUint32(dst, m.Pid)
+	dst = slices.Grow(dst, 18)[:len(dst)+18]
+	{
+		b := (*[18]byte)(dst[len(dst)-18:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Context)
+		binary.BigEndian.PutUint32(b[10:], m.EnableDisable)
+		binary.BigEndian.PutUint32(b[14:], m.Pid)
+	}
 	return dst
 }
 
@@ -1284,9 +1321,13 @@ func (m *WantPortEventsReply) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *WantPortEventsReply) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.Context)
-	dst = binary.BigEndian.AppendUint32(dst, uint32(m.Retval))
+	dst = slices.Grow(dst, 10)[:len(dst)+10]
+	{
+		b := (*[10]byte)(dst[len(dst)-10:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.Context)
+		binary.BigEndian.PutUint32(b[6:], uint32(m.Retval))
+	}
 	return dst
 }
 
@@ -1404,10 +1445,14 @@ func (m *PortEvent) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *PortEvent) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint16(dst, m.XVlMsgId)
-	dst = binary.BigEndian.AppendUint32(dst, m.ClientIndex)
-	dst = binary.BigEndian.AppendUint32(dst, m.Pid)
-	dst = binary.BigEndian.AppendUint32(dst, m.Number)
+	dst = slices.Grow(dst, 14)[:len(dst)+14]
+	{
+		b := (*[14]byte)(dst[len(dst)-14:])
+		binary.BigEndian.PutUint16(b[0:], m.XVlMsgId)
+		binary.BigEndian.PutUint32(b[2:], m.ClientIndex)
+		binary.BigEndian.PutUint32(b[6:], m.Pid)
+		binary.BigEndian.PutUint32(b[10:], m.Number)
+	}
 	return dst
 }
 

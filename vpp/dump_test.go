@@ -1,0 +1,118 @@
+package vpp_test
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"testing"
+	"time"
+
+	"github.com/skimwire/skimwire/vpp"
+	"github.com/skimwire/skimwire/vpp/internal/demo"
+	"github.com/skimwire/skimwire/vpp/vpptest"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// ports returns how many ports are listed, and checks that they count up from 0.
+func ports(t *testing.T, list iter.Seq2[*demo.PortDetails, error], each func(n uint32)) (n uint32, last error) {
+	t.Helper()
+	for port, err := range list {
+		if last != nil {
+			t.Fatalf("the list goes on after %v", last)
+		}
+		if last = err; err != nil {
+			continue
+		}
+		if port.Number != n {
+			t.Fatalf("entry %d is %+v", n, port)
+		}
+		if each != nil {
+			each(n)
+		}
+		n++
+	}
+	return n, last
+}
+
+func countPorts(t *testing.T, want uint32, list iter.Seq2[*demo.PortDetails, error], each func(n uint32)) {
+	t.Helper()
+	if n, err := ports(t, list, each); n != want || err != nil {
+		t.Fatalf("got %d entries and %v, want %d", n, err, want)
+	}
+}
+
+func TestPausedConsumer(t *testing.T) {
+	t.Parallel()
+	ctx, conn := dial(t, fake(t).Path, vpp.Options{})
+	countPorts(t, 1000, demo.DemoService{Conn: conn}.PortDump(ctx, &demo.PortDump{Count: 1000}), func(n uint32) {
+		if n == 3 {
+			time.Sleep(2500 * time.Millisecond)
+		}
+	})
+}
+
+func TestDumpAmongOtherCalls(t *testing.T) {
+	ctx, conn := dial(t, fake(t).Path, vpp.Options{})
+	api := demo.DemoService{Conn: conn}
+	countPorts(t, 0, api.PortDump(ctx, new(demo.PortDump)), nil)
+	var kept []*demo.PortDetails
+	for port := range api.PortDump(ctx, &demo.PortDump{Count: 20000}) {
+		if kept = append(kept, port); len(kept) == 2 {
+			break
+		}
+	}
+	list := api.PortDump(ctx, &demo.PortDump{Count: 50})
+	for range 2 {
+		countPorts(t, 50, list, func(uint32) {
+			is(t, conn.Ping(ctx), nil)
+			countPorts(t, 10, api.PortGet(ctx, new(demo.PortGet)), nil)
+		})
+	}
+	if kept[0].Name != "port0" || kept[1].Name != "port1" {
+		t.Errorf("the entries that were kept are now %+v and %+v", kept[0], kept[1])
+	}
+}
+
+func TestDumpOverflow(t *testing.T) {
+	ctx, conn := dial(t, fake(t).Path, vpp.Options{MaxQueued: 10000})
+	api := demo.DemoService{Conn: conn}
+	n, err := ports(t, api.PortDump(ctx, &demo.PortDump{Count: 5000}), func(n uint32) {
+		if n == 0 { // this has the rest arrive
+			countPorts(t, 100, api.PortDump(ctx, &demo.PortDump{Count: 100}), nil)
+		}
+	})
+	if !errors.As(err, new(*vpp.OverflowError)) || n < 300 {
+		t.Errorf("got %d entries and %v", n, err)
+	}
+}
+
+func TestDumpCutShort(t *testing.T) {
+	s := fake(t)
+	ctx, conn := dial(t, s.Path, vpp.Options{})
+	api := demo.DemoService{Conn: conn}
+	hasty, cancel := context.WithCancel(ctx)
+	_, err := ports(t, api.PortDump(hasty, &demo.PortDump{Count: 100}), func(uint32) { cancel() })
+	is(t, err, context.Canceled)
+	cancel()
+
+	vpptest.Handle(s, func(c *vpptest.Call, _ *demo.PortGet) { c.Send(&demo.PortGetReply{Retval: -165}) })
+	_, err = ports(t, api.PortGet(ctx, new(demo.PortGet)), nil)
+	is(t, err, vpp.Retval(-165))
+
+	vpptest.Handle(s, func(c *vpptest.Call, _ *demo.PortDump) {
+		c.Send(&vpp.Raw{Info: new(demo.PortDetails).VPPInfo(), Bytes: make([]byte, 8)})
+	})
+	_, err = ports(t, api.PortDump(ctx, new(demo.PortDump)), nil)
+	is(t, err, wire.ErrTruncated)
+
+	vpptest.Handle(s, func(c *vpptest.Call, _ *demo.PortDump) {
+		for i := range uint32(500) {
+			c.Send(&demo.PortDetails{Number: i})
+		}
+		s.Stop()
+	})
+	n, err := ports(t, api.PortDump(ctx, new(demo.PortDump)), nil)
+	if is(t, err, vpp.ErrDisconnected); n != 500 {
+		t.Errorf("got %d of the 500 entries that VPP sent before it died", n)
+	}
+}

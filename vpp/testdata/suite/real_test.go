@@ -1,0 +1,82 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/skimwire/skimwire/schema/vppfile"
+	"github.com/skimwire/skimwire/vpp"
+	"github.com/skimwire/skimwire/vpp/testdata/suite/api"
+	"github.com/skimwire/skimwire/wire"
+)
+
+// These tests need a VPP with nothing configured, and leave it so.
+func connectReal(t *testing.T, o vpp.Options) *client {
+	path := os.Getenv("SKIMWIRE_VPP_SOCKET")
+	if path == "" {
+		t.Skip("set SKIMWIRE_VPP_SOCKET to the socket of a VPP that can be spared")
+	}
+	return connect(t, path, o)
+}
+
+func TestRealConversation(t *testing.T) {
+	c := connectReal(t, vpp.Options{})
+	c.converse()
+
+	p, no := c.conn.Pipeline(0), wire.Some(false)
+	for _, req := range []vpp.Message{
+		c.pathMTU(10, 0), c.pathMTU(11, 0), c.pathMTU(12, 0),
+		&api.IpRouteAddDel{IsAdd: no, Route: c.route()},
+		&api.SwInterfaceSetL2Bridge{RxSwIfIndex: c.port, BdId: 10, Enable: no},
+		&api.BridgeDomainAddDelV2{BdId: 10, IsAdd: no},
+		&api.DeleteLoopback{SwIfIndex: c.port}, &api.DeleteLoopback{SwIfIndex: c.uplink},
+	} {
+		check(p.Send(c.ctx, req, nil))
+	}
+	check(p.Wait(c.ctx))
+}
+
+func TestRealBulkLoadAndPausedDump(t *testing.T) {
+	const routes = 100_000
+	c, table := connectReal(t, vpp.Options{}), api.IpTable{TableId: 7}
+	must(c.ip.IpTableAddDel(c.ctx, &api.IpTableAddDel{Table: table}))
+	defer func() { must(c.ip.IpTableAddDel(c.ctx, &api.IpTableAddDel{IsAdd: wire.Some(false), Table: table})) }()
+	builtIn := len(collect(c.ip.IpRouteDump(c.ctx, &api.IpRouteDump{Table: table})))
+
+	p := c.conn.Pipeline(vpp.BulkWindow)
+	req := &api.IpRouteAddDel{Route: api.IpRoute{TableId: 7, Paths: []api.FibPath{{SwIfIndex: ^uint32(0), Type: api.FibPathType_FIB_API_PATH_TYPE_DROP}}}}
+	for i, addr := 0, netip.MustParseAddr("10.0.0.0"); i < routes; i, addr = i+1, addr.Next() {
+		req.Route.Prefix = must(api.PrefixFrom(netip.PrefixFrom(addr, 32)))
+		check(p.Send(c.ctx, req, nil))
+	}
+	check(p.Wait(c.ctx))
+
+	for range c.ip.IpRouteDump(c.ctx, &api.IpRouteDump{Table: table}) {
+		break
+	}
+	n := 0
+	for err := range c.conn.Dump(c.ctx, &api.IpRouteDump{Table: table}, new(api.IpRouteDetails)) {
+		if check(err); n == 0 {
+			time.Sleep(2500 * time.Millisecond)
+		}
+		n++
+	}
+	c.equal(n, builtIn+routes)
+}
+
+func TestRealIgnoredRequest(t *testing.T) {
+	c := connectReal(t, vpp.Options{Probe: 50 * time.Millisecond})
+	short := &vpp.Raw{Info: new(api.SwInterfaceSetFlags).VPPInfo(), Bytes: make([]byte, 10)}
+	c.equal(errors.Is(c.conn.Call(context.Background(), short, nil), vpp.ErrIgnored), true)
+	check(c.conn.Ping(c.ctx))
+}
+
+func TestRealSchema(t *testing.T) {
+	c := connectReal(t, vpp.Options{})
+	s := must(vppfile.Parse("VPP", must(c.conn.Schema(c.ctx))))
+	c.equal(s.Lookup("ip_route_add_del").CRC, new(api.IpRouteAddDel).VPPInfo().CRC)
+}
