@@ -188,3 +188,27 @@ func FuzzAgainstReference(f *testing.F) {
 		_ = checkers[int(i)%len(types)].Check(t, msg)
 	})
 }
+
+// FuzzWalker is FuzzAgainstReference for one plan that the walker serves, and
+// so tries far more inputs.
+func FuzzWalker(f *testing.F) {
+	sink := pbref.Load(f, filepath.Dir(testenv.Path(formattest.KitchenProto)), "kitchen.proto", "kitchen.Sink")
+	paths := []string{"f_bool", "f_int32", "f_sint64", "f_fixed32", "f_string", "opt_int32", "leaf.name", "next.leaf.count", "one_int", "one_leaf.flag", "one_sink.one_string"}
+	plan := formattest.Must(skimwire.Compile(protobuf.Format, sink.Message, paths...))
+	for _, seed := range []string{"\x08\x01\x10\x96\x01\x45abcd\x72\x01a", "\x9a\x01\x03\x0a\x01a\xa2\x01\x05\x9a\x01\x02\x10\x07", "\x9a\x02\x02\x20\x01\x88\x02\x01\xa2\x02\x04\x92\x02\x01a\x9a\x02\x00"} {
+		f.Add([]byte(seed))
+	}
+	var row skimwire.Row
+	f.Fuzz(func(t *testing.T, msg []byte) {
+		err := plan.Pick(&row, msg)
+		ref, refErr := sink.Decode(msg)
+		if refErr != nil || errors.Is(err, pbwire.ErrTag) {
+			return
+		}
+		for i, path := range paths {
+			if want := sink.Value(ref, path); err != nil || !same(row.Value(i).Interface(), want) {
+				t.Fatalf("%x: %s is %v, %v; want %v", msg, path, row.Value(i), err, want)
+			}
+		}
+	})
+}
