@@ -2,6 +2,7 @@ package protobuf
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/skimwire/skimwire/internal/core"
@@ -254,6 +255,9 @@ func (d *decoder) occurrence(f *field, b []byte, pos int) error {
 		}
 		d.Push(core.Blob(f.kind, b[pos:]).WithIndex(f.index))
 	default:
+		if most := len(b) - pos; most > 1<<16 { // growing by steps would leave several times as much garbage
+			d.Stack = slices.Grow(d.Stack, most/max(1, f.fixedSize()))
+		}
 		for pos < len(b) { // more than once only if packed
 			bits, n := pbwire.ConsumeNumber(f.wire, b[pos:])
 			if n < 0 {

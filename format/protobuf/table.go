@@ -41,6 +41,14 @@ func (f *field) accepts(typ pbwire.Type) bool {
 	return typ == f.wire || f.packable && typ == pbwire.Bytes
 }
 
+// fixedSize returns the size of one of f's numbers, or 0 if they are varints.
+func (f *field) fixedSize() int {
+	if f.wire == pbwire.Varint {
+		return 0
+	}
+	return f.want.Type.Leaf().Kind.Size()
+}
+
 func (t *table) lookup(num int32) *field {
 	if uint(num) < uint(len(t.dense)) {
 		return t.dense[num]
