@@ -32,6 +32,8 @@ const (
 // tables are the constants of validVector, 32 bytes each.
 var tables = makeTables()
 
+var _ = &tables // only the assembly uses them
+
 func makeTables() (t [9][32]byte) {
 	// A fault shows where the first byte's high and low halves and the second
 	// byte's high half are each in a set, given as 16 bits.

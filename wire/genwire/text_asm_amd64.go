@@ -32,4 +32,4 @@ func checkFlatText(w *writer, dst []byte, _ int, s string) []byte {
 	return dst[:len(dst)+8+len(s)&^3]
 }
 
-var _, _, _ = vectorLimit, checkText, checkFlatText
+var _, _, _, _ = vectorLimit, checkText, checkFlatText, copyFlatText // only the assembly uses them

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skimwire/skimwire/internal/formattest"
 	"github.com/skimwire/skimwire/internal/gen/testdata/suite/out/keys"
 	"github.com/skimwire/skimwire/internal/gen/testdata/suite/out/kitchen"
 	"github.com/skimwire/skimwire/internal/gen/testdata/suite/out/layouts"
@@ -150,18 +149,20 @@ func TestNoAllocs(t *testing.T) {
 		Color: kitchen.Color_RED, FDouble: 0.1, Leaf: leaf, Leaves: []kitchen.Leaf{leaf, {}}, Ints: []int32{1, -2},
 		Strings: []string{strings.Repeat("long ", 40)}, Next: &kitchen.Sink{OneLeaf: &leaf}, OneSink: &kitchen.Sink{},
 	}
-	buf := make([]byte, 0, 4096)
-	for _, s := range subjects(t, "kitchen") {
-		if s.message.Name != "Sink" {
-			continue
-		}
-		s := (&subject{ident: s.ident, format: s.format, message: s.message, value: reflect.ValueOf(new(sink.Clone()))}).bind()
-		roundTripsFreely(t, s, must(s.append(nil)), buf)
+	var m kitchen.Sink
+	roundTripsFreely(t, "protobuf", must(sink.AppendProtobuf(nil)), m.BorrowProtobuf, m.AppendProtobuf)
+	roundTripsFreely(t, "y3-pvar", must(sink.AppendY3PVar(nil)), m.BorrowY3PVar, m.AppendY3PVar)
+	roundTripsFreely(t, "y3-nvar", must(sink.AppendY3NVar(nil)), m.BorrowY3NVar, m.AppendY3NVar)
+	roundTripsFreely(t, "flatbuffers", must(sink.AppendFlatBuffers(nil)), m.BorrowFlatBuffers, m.AppendFlatBuffers)
+	roundTripsFreely(t, "msgpack", must(sink.AppendMsgpack(nil)), m.BorrowMsgpack, m.AppendMsgpack)
+	roundTripsFreely(t, "json", must(sink.AppendJSON(nil)), m.BorrowJSON, m.AppendJSON)
+	var record layouts.Everything
+	for _, msg := range find(t, "layouts", "layouts.Everything", "Fixed").random(5) {
+		roundTripsFreely(t, "fixed", msg, record.BorrowFixed, record.AppendFixed)
 	}
-	for _, s := range []*subject{find(t, "layouts", "layouts.Everything", "Fixed"), find(t, "zoo", "zoo.Animal", "FlatBuffers")} {
-		for _, msg := range s.random(5) {
-			roundTripsFreely(t, s, msg, make([]byte, 0, 2*len(msg)+4096))
-		}
+	var animal zoo.Animal
+	for _, msg := range find(t, "zoo", "zoo.Animal", "FlatBuffers").random(5) {
+		roundTripsFreely(t, "an .fbs table", msg, animal.BorrowFlatBuffers, animal.AppendFlatBuffers)
 	}
 	pb, y3, fb := must(sink.AppendProtobuf(nil)), must(sink.AppendY3PVar(nil)), must(sink.AppendFlatBuffers(nil))
 	total := 0
@@ -182,9 +183,12 @@ func TestNoAllocs(t *testing.T) {
 	}
 }
 
-func roundTripsFreely(t *testing.T, s *subject, msg, buf []byte) {
-	testenv.NoAllocs(t, s.String(), func() {
-		formattest.Must(0, s.decode(msg, wire.DecodeOptions{Borrow: true}))
-		must(s.append(buf))
+func roundTripsFreely(t *testing.T, what string, msg []byte, borrow func([]byte) error, write func([]byte) ([]byte, error)) {
+	buf := make([]byte, 0, 2*len(msg)+64)
+	testenv.NoAllocs(t, what, func() {
+		if err := borrow(msg); err != nil {
+			t.Fatal(err)
+		}
+		must(write(buf))
 	})
 }
