@@ -10,6 +10,7 @@ import (
 	"github.com/skimwire/skimwire/internal/cli"
 	"github.com/skimwire/skimwire/internal/fieldpath"
 	"github.com/skimwire/skimwire/internal/formats"
+	"github.com/skimwire/skimwire/internal/kafka"
 	"github.com/skimwire/skimwire/internal/pipeline"
 	"github.com/skimwire/skimwire/stream"
 )
@@ -51,7 +52,9 @@ target cannot carry, is an error unless a flag drops it.`,
 	fs.BoolVar(&f.opts.DropUnknown, "drop-unknown", false, "leave out fields that the schema does not name")
 	fs.BoolVar(&f.opts.DropUnsupported, "drop-unsupported", false, "leave out fields that the target cannot carry")
 	f.runFlags.define(cmd)
-	cmd.MarkFlagsOneRequired("to", "to-frame", "keep", "drop", "set", "drop-unknown", "where")
+	f.defineLive(cmd)
+	cmd.MarkFlagsMutuallyExclusive("out", "to-frame")
+	cmd.MarkFlagsOneRequired("to", "to-frame", "keep", "drop", "set", "drop-unknown", "where", "out")
 	return cmd
 }
 
@@ -63,6 +66,9 @@ func (f *convertFlags) convert(cmd *cobra.Command, args []string) error {
 	if _, err := in.needFormat(); err != nil {
 		return err
 	}
+	if err := f.resolveSinks(in, f.insecure); err != nil {
+		return err
+	}
 	to, frame, err := f.target(in)
 	if err != nil {
 		return cli.Usage(err)
@@ -71,7 +77,7 @@ func (f *convertFlags) convert(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return cli.Usage(err)
 	}
-	if job.framer, err = newFramer(cmd, to, frame); err != nil {
+	if job.framer, err = in.newFramer(cmd, to, frame); err != nil {
 		return err
 	}
 	_, err = f.run(cmd, in, []byte{}, func() (pipeline.Job, error) {
@@ -89,6 +95,11 @@ func (f *convertFlags) target(in *inputSpec) (skimwire.Format, stream.Frame, err
 	to, err := in.formats.Find(cmp.Or(f.to, in.format.String()))
 	if err != nil {
 		return nil, 0, err
+	}
+	if in.ends.Out != nil {
+		return to, stream.Single, nil
+	} else if in.ends.Topic != nil && f.toFrame == "" {
+		return to, in.recordFrame(to), nil
 	}
 	o := stream.Options{Format: to, Type: in.message}
 	if o.Frame, err = stream.ParseFrame(cmp.Or(f.toFrame, stream.Default.String())); err != nil {
@@ -114,16 +125,18 @@ func (f *convertFlags) newJob(in *inputSpec, to skimwire.Format) (*convertJob, e
 	if err != nil {
 		return nil, err
 	}
-	job := new(convertJob)
+	job := &convertJob{gate: in.readRecords(f.where, false)}
 	// With no schema and no edits, only the frame of a binary format can change.
-	reframe := in.message == nil && to == in.format && !to.Traits().Text && len(o.Keep)+len(o.Drop)+len(o.Set) == 0 && !o.DropUnknown
+	// Between topics, a message that is only filtered always stays as it is.
+	asIs := in.message == nil && !to.Traits().Text || in.ends.Topic != nil && in.ends.Out != nil
+	reframe := asIs && to == in.format && len(o.Keep)+len(o.Drop)+len(o.Set) == 0 && !o.DropUnknown
 	if !reframe {
 		if job.converter, err = o.NewConverter(in.format, to, in.message); err != nil {
 			return nil, err
 		}
 	}
-	if where != nil || reframe {
-		opts := skimwire.Options{Where: where, UniqueKeys: true, Strict: reframe && f.strict, Formats: in.formats, Hex: in.json.Hex, Limits: in.limits}
+	if where != nil || reframe && (in.message == nil || f.strict) {
+		opts := skimwire.Options{Where: where, UniqueKeys: true, Strict: reframe && f.strict, Formats: in.formats, Hex: in.json.Hex, Metadata: in.metadata, Limits: in.limits}
 		job.filter, err = opts.Compile(in.format, in.message)
 	}
 	return job, err
@@ -133,16 +146,20 @@ type convertJob struct {
 	filter    *skimwire.Plan      // may be nil
 	converter *skimwire.Converter // nil if messages pass as they are
 	framer    framer
+	gate      kafka.Gate
 	row       skimwire.Row
 	buf       []byte
 }
 
 func (j *convertJob) Do(out *pipeline.Output, m *stream.Message) {
+	if !j.gate.Admit(out, &j.row, m) {
+		return
+	}
 	msg, ok, err := m.Data, true, error(nil)
 	if j.filter != nil {
 		ok, err = j.filter.Match(&j.row, msg)
 	}
-	if ok && j.converter != nil {
+	if ok && j.converter != nil && !j.gate.IsTombstone(m) {
 		j.buf, err = j.converter.Append(j.buf[:0], msg)
 		msg = j.buf
 	}

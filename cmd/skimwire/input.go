@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -11,8 +12,10 @@ import (
 	"github.com/skimwire/skimwire"
 	"github.com/skimwire/skimwire/format/json"
 	"github.com/skimwire/skimwire/internal/cli"
+	"github.com/skimwire/skimwire/internal/flow"
 	"github.com/skimwire/skimwire/internal/formats"
 	"github.com/skimwire/skimwire/internal/input"
+	"github.com/skimwire/skimwire/internal/registry"
 	"github.com/skimwire/skimwire/internal/suggest"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/stream"
@@ -28,6 +31,7 @@ type inputFlags struct {
 	int64s                 string
 	offset, maxSize        cli.Size
 	maxDepth, maxExpansion int
+	liveFlags
 }
 
 var frameNames = []string{"single", "bare", "varint", "u32be", "u32le", "u16be", "u16le", "grpc", "hex", "base64"}
@@ -55,20 +59,27 @@ func (f *inputFlags) define(cmd *cobra.Command) {
 
 // An inputSpec is what the flags mean.
 type inputSpec struct {
-	files   input.Files
-	format  skimwire.Format // nil if nothing says
-	message *schema.Message // nil if there is no schema
-	formats formats.List
-	json    json.Options
-	limits  wire.Limits
+	files    input.Files
+	ends     flow.Ends
+	metadata *schema.Message // nil unless paths read a record's
+	format   skimwire.Format // nil if nothing says
+	message  *schema.Message // nil if there is no schema
+	formats  formats.List
+	json     json.Options
+	limits   wire.Limits
 }
 
 // deepest is what a goroutine's stack is sure to hold.
 const deepest = 100_000
 
-// resolve checks the flags, and loads the schema. Its errors are the caller's mistakes.
+// resolve checks the flags, and loads the schema. Its errors are the caller's
+// mistakes, unless a registry fails.
 func (f *inputFlags) resolve(cmd *cobra.Command, names []string) (_ *inputSpec, err error) {
-	defer func() { err = cli.Usage(err) }()
+	defer func() {
+		if !errors.Is(err, registry.ErrUnavailable) {
+			err = cli.Usage(err)
+		}
+	}()
 	if len(names) == 0 {
 		names = []string{input.Stdin}
 	}
@@ -79,12 +90,17 @@ func (f *inputFlags) resolve(cmd *cobra.Command, names []string) (_ *inputSpec, 
 	if in.message, err = f.loadMessage(); err != nil {
 		return nil, err
 	}
+	in.ends.Logf = logger(cmd)
+	registered, err := f.resolveTopic(cmd, in, names)
+	if err != nil {
+		return nil, err
+	}
 	in.json.Int64AsNumber = f.int64s == "number"
 	if in.json.Hex, err = hexFields(f.bytes, in.message); err != nil {
 		return nil, err
 	}
 	in.formats = formats.All(in.json)
-	if name := cmp.Or(f.from, formats.Implied(names[0], in.message)); name != "" {
+	if name := cmp.Or(f.from, registered, formats.Implied(names[0], in.message)); name != "" {
 		if in.format, err = in.formats.Find(name); err != nil {
 			return nil, err
 		}
@@ -96,13 +112,15 @@ func (f *inputFlags) resolve(cmd *cobra.Command, names []string) (_ *inputSpec, 
 	}
 	in.format = formats.InFrame(in.format, in.files.Options.Frame)
 	in.files.Options.Format = in.format
-	in.files.Compression, err = stream.ParseCompression(f.compression)
-	return in, err
+	if in.files.Compression, err = stream.ParseCompression(f.compression); err != nil {
+		return nil, err
+	}
+	return in, f.resolveLive(in)
 }
 
 func (f *inputFlags) loadMessage() (*schema.Message, error) {
 	if len(f.schemas) == 0 {
-		if f.typeName != "" {
+		if f.typeName != "" && f.registry == "" {
 			return nil, cli.Usagef("--type names a message in a schema: give one with --schema")
 		}
 		return nil, nil

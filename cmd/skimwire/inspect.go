@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skimwire/skimwire"
 	"github.com/skimwire/skimwire/format/flatbuffers"
 	"github.com/skimwire/skimwire/internal/cli"
 	"github.com/skimwire/skimwire/internal/core"
@@ -50,6 +51,7 @@ the frame unless they are given. With no INPUT, or -, it reads standard input.`,
 	fs.BoolVar(&f.full, "full", false, "do not shorten long values")
 	fs.Int64Var(&f.limit, "limit", 0, "stop after `N` messages")
 	cli.Choice(cmd, &f.color, "color", "when to use colour", "auto", "always", "never")
+	f.defineLive(cmd)
 	cmd.MarkFlagsMutuallyExclusive("sizes", "draft-schema", "print-fbs")
 	cmd.MarkFlagsMutuallyExclusive("schema", "draft-schema")
 	return cmd
@@ -84,11 +86,14 @@ func (f *inspectFlags) inspect(cmd *cobra.Command, args []string) error {
 	x.tree.Full = f.full
 	x.tree.Color = f.color == "always" || f.color == "auto" && cli.IsTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""
 	bar := io.Discard
-	if f.sizes || f.draft {
+	if (f.sizes || f.draft) && !in.ends.Streams() {
 		bar = cmd.ErrOrStderr()
 	}
 	progress := cli.StartProgress(bar, total)
 	in.files.Wrap = progress.Reader
+	if in.ends.Streams() {
+		err = x.live()
+	}
 	for len(in.files.Names) > 0 && err == nil && !x.enough() {
 		err = x.input()
 	}
@@ -127,9 +132,8 @@ func (x *inspection) input() error {
 			return err
 		}
 	}
-	x.drafted.ByName = o.Format.Traits().Addressing == core.ByName
-	if x.draft && o.Format.Traits().Addressing == core.BySchema {
-		return cli.Usagef("a schema cannot be drafted from %v, which does not say what its fields are", o.Format)
+	if err := x.begin(o.Format); err != nil {
+		return err
 	}
 	sr, err := stream.NewReader(r, o)
 	if err != nil {
@@ -139,21 +143,36 @@ func (x *inspection) input() error {
 		if fault, ok := errors.AsType[*stream.Error](err); ok {
 			m = &stream.Message{Data: fault.Partial, Place: fault.Place, Err: fault.Err}
 		}
-		if err := x.message(o, m); err != nil || x.enough() {
+		title := fmt.Sprintf("message %d: %d bytes of %v", m.Number, len(m.Data), o.Format)
+		if m.Offset > 0 {
+			title += fmt.Sprintf(", from byte %d", m.Offset)
+		}
+		fault, err := x.message(o, m, title)
+		if fault != nil && len(x.faults) < reported {
+			x.faults = append(x.faults, withRemedy(&stream.Error{Place: m.Place, Err: fault}))
+		}
+		if err != nil || x.enough() {
 			return err
 		}
 	}
 	return nil
 }
 
-func (x *inspection) message(o stream.Options, m *stream.Message) error {
+// begin prepares for messages in format f.
+func (x *inspection) begin(f skimwire.Format) error {
+	x.drafted.ByName = f.Traits().Addressing == core.ByName
+	if x.draft && f.Traits().Addressing == core.BySchema {
+		return cli.Usagef("a schema cannot be drafted from %v, which does not say what its fields are", f)
+	}
+	return nil
+}
+
+// message inspects one message, and returns any fault in it.
+func (x *inspection) message(o stream.Options, m *stream.Message, title string) (fault, err error) {
 	x.messages++
 	pieces, fault := o.Format.Outline(m.Data, o.Type, o.Limits)
 	if m.Err != nil && (len(m.Data) == 0 || fault == nil || errors.Is(fault, wire.ErrTruncated)) {
 		fault = m.Err
-	}
-	if fault != nil && len(x.faults) < reported {
-		x.faults = append(x.faults, withRemedy(&stream.Error{Place: m.Place, Err: fault}))
 	}
 	switch {
 	case x.sizes:
@@ -161,13 +180,9 @@ func (x *inspection) message(o stream.Options, m *stream.Message) error {
 	case x.draft && fault == nil:
 		x.drafted.Add(pieces)
 	case !x.draft:
-		title := fmt.Sprintf("message %d: %d bytes of %v", m.Number, len(m.Data), o.Format)
-		if m.Offset > 0 {
-			title += fmt.Sprintf(", from byte %d", m.Offset)
-		}
-		return cmp.Or(x.tree.Print(x.out, title, len(m.Data), pieces, fault), x.out.Flush())
+		err = cmp.Or(x.tree.Print(x.out, title, len(m.Data), pieces, fault), x.out.Flush())
 	}
-	return nil
+	return fault, err
 }
 
 // guess fills in the format and the frame that were not given, from the start

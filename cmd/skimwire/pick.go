@@ -12,6 +12,7 @@ import (
 	"github.com/skimwire/skimwire"
 	"github.com/skimwire/skimwire/internal/cli"
 	"github.com/skimwire/skimwire/internal/fieldpath"
+	"github.com/skimwire/skimwire/internal/kafka"
 	"github.com/skimwire/skimwire/internal/pipeline"
 	"github.com/skimwire/skimwire/internal/rows"
 	"github.com/skimwire/skimwire/stream"
@@ -61,6 +62,7 @@ PATHS is a comma-separated list of:
 	cli.Choice(cmd, &f.output, "output", "how rows are printed; raw is the matching messages, unchanged", "jsonl", "csv", "tsv", "raw")
 	cmd.Flags().BoolVar(&f.count, "count", false, "print only the number of rows")
 	f.runFlags.define(cmd)
+	f.defineLive(cmd)
 	return cmd
 }
 
@@ -76,8 +78,15 @@ func (f *pickFlags) pick(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.resolveOutput(cmd, in); err != nil {
+		return err
+	}
+	gate := in.readRecords(args[0]+" "+f.where, f.output != "raw" || f.count)
+	if gate.On {
+		frame = in.recordFrame(in.format)
+	}
 	var whole *skimwire.Plan // of an arrayJob
-	if rest, ok := withinElement(f.each); ok && in.format.Traits().Text && frame == stream.Bare {
+	if rest, ok := withinElement(f.each); ok && in.format.Traits().Text && frame == stream.Bare && !gate.On {
 		whole, _ = f.compile(in, fieldpath.Split(args[0])) // it fails if no message can be a list
 		f.each = rest
 	}
@@ -89,12 +98,12 @@ func (f *pickFlags) pick(cmd *cobra.Command, args []string) error {
 		in.files.Options.Hold = held
 	}
 
-	proto := pickJob{plan: plan, each: f.each != "", unknown: new(atomic.Bool)}
+	proto := pickJob{plan: plan, gate: gate, each: f.each != "", unknown: new(atomic.Bool)}
 	var header []byte
 	switch {
 	case f.count:
 	case f.output == "raw":
-		framer, err := newFramer(cmd, in.format, frame)
+		framer, err := in.newFramer(cmd, in.format, frame)
 		if proto.framer, header = &framer, []byte{}; err != nil {
 			return err
 		}
@@ -131,6 +140,20 @@ func (f *pickFlags) pick(cmd *cobra.Command, args []string) error {
 	return err
 }
 
+func (f *pickFlags) resolveOutput(cmd *cobra.Command, in *inputSpec) error {
+	if err := f.resolveSinks(in, f.insecure); err != nil {
+		return err
+	}
+	e := &in.ends
+	switch e.Lines = f.output == "jsonl"; {
+	case e.Out != nil && (f.count || !e.Lines && f.output != "raw" || e.Lines && e.Out.SchemaID != 0):
+		return cli.Usagef("--out takes the --output jsonl or raw, without --count, and only raw with a schema-id")
+	case e.Topic != nil && e.Topic.Group != "" && f.each != "" && cmd.Flags().Changed("limit"):
+		return cli.Usagef("--limit with --each could stop inside a record, which a group cannot commit")
+	}
+	return nil
+}
+
 func (f *pickFlags) compile(in *inputSpec, paths []string) (*skimwire.Plan, error) {
 	raw := f.output == "raw" && !f.count
 	if raw && f.each != "" {
@@ -140,7 +163,7 @@ func (f *pickFlags) compile(in *inputSpec, paths []string) (*skimwire.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	opts := skimwire.Options{Each: f.each, Where: where, Strict: f.strict, UniqueKeys: raw, Formats: in.formats, Hex: in.json.Hex, Limits: in.limits}
+	opts := skimwire.Options{Each: f.each, Where: where, Strict: f.strict, UniqueKeys: raw, Formats: in.formats, Hex: in.json.Hex, Metadata: in.metadata, Limits: in.limits}
 	if raw || f.count { // no column is printed, so there is no need to read whole messages
 		paths = slices.DeleteFunc(paths, func(p string) bool { return p == "." })
 	}
@@ -158,6 +181,7 @@ func (f *pickFlags) printer(cmd *cobra.Command, in *inputSpec, plan *skimwire.Pl
 // A pickJob prints rows, or passes messages on, or else only counts.
 type pickJob struct {
 	plan    *skimwire.Plan
+	gate    kafka.Gate
 	each    bool
 	printer rows.Printer
 	framer  *framer
@@ -166,6 +190,9 @@ type pickJob struct {
 }
 
 func (j *pickJob) Do(out *pipeline.Output, m *stream.Message) {
+	if !j.gate.Admit(out, &j.row, m) {
+		return
+	}
 	if j.each {
 		for _, err := range j.plan.Rows(&j.row, m.Data) {
 			if !j.print(out, err) {

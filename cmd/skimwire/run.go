@@ -14,6 +14,7 @@ import (
 	"github.com/skimwire/skimwire"
 	"github.com/skimwire/skimwire/filter"
 	"github.com/skimwire/skimwire/internal/cli"
+	"github.com/skimwire/skimwire/internal/kafka"
 	"github.com/skimwire/skimwire/internal/pipeline"
 	"github.com/skimwire/skimwire/stream"
 	"github.com/skimwire/skimwire/wire"
@@ -26,6 +27,7 @@ type runFlags struct {
 	strict  bool
 	onError string
 	jobs    int
+	sinkFlags
 }
 
 func (f *runFlags) define(cmd *cobra.Command) {
@@ -36,6 +38,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	fs.BoolVar(&f.strict, "strict", false, "check the whole of each message, not only what is read")
 	cli.Choice(cmd, &f.onError, "on-error", "what to do at a bad message", "stop", "skip")
 	fs.IntVarP(&f.jobs, "jobs", "j", 0, "work on `N` cores (default: all)")
+	f.defineSinks(cmd)
 }
 
 func (f *runFlags) condition() (skimwire.Condition, error) {
@@ -44,9 +47,6 @@ func (f *runFlags) condition() (skimwire.Condition, error) {
 	}
 	return filter.Parse(f.where)
 }
-
-// reported bounds the skipped messages that are described.
-const reported = 20
 
 // run runs a job on each core, and returns the number of results.
 func (f *runFlags) run(cmd *cobra.Command, in *inputSpec, header []byte, newJob func() (pipeline.Job, error)) (int64, error) {
@@ -68,27 +68,19 @@ func (f *runFlags) run(cmd *cobra.Command, in *inputSpec, header []byte, newJob 
 	if _, err := c.Out.Write(header); err != nil || f.limit == 0 {
 		return 0, err
 	}
-	skipped := 0
-	if f.onError == "skip" {
-		c.Skip = func(err error) {
-			if skipped++; skipped <= reported {
-				cli.Warnf(cmd, "%v", withRemedy(err))
-			}
-		}
+	skips := skipLog{ends: &in.ends}
+	if f.onError == "skip" || in.ends.DeadLetters != nil {
+		c.Skip = skips.add
 	}
 	bar := cmd.ErrOrStderr()
-	if cli.IsTerminal(c.Out) && header != nil {
-		bar = io.Discard // the results show that there is progress
+	if cli.IsTerminal(c.Out) && header != nil && in.ends.Out == nil || in.ends.Streams() {
+		bar = io.Discard // the results show that there is progress, or there are no bytes to count
 	}
 	progress := cli.StartProgress(bar, total)
 	in.files.Wrap = progress.Reader
-	results, err := pipeline.Run(c)
+	results, err := in.ends.Run(cmd.Context(), c)
 	progress.Stop()
-	if skipped > 0 {
-		noun := map[bool]string{true: "message", false: "messages"}[skipped == 1]
-		return results, errors.Join(withRemedy(err), fmt.Errorf("skipped %d bad %s", skipped, noun))
-	}
-	return results, withRemedy(err)
+	return results, errors.Join(withRemedy(err), skips.summary(results == f.limit))
 }
 
 // withRemedy adds to an error the flag that gets past it.
@@ -114,6 +106,9 @@ type framer struct {
 	frame   stream.Frame
 	text    bool         // the format is, so each message ends a line
 	written *atomic.Bool // shared by the workers
+
+	prefix     []byte // Confluent's, for a record
+	keepPrefix bool   // or that of the record that the message came from
 }
 
 func newFramer(cmd *cobra.Command, f skimwire.Format, frame stream.Frame) (framer, error) {
@@ -121,15 +116,20 @@ func newFramer(cmd *cobra.Command, f skimwire.Format, frame stream.Frame) (frame
 	if !text && !frame.IsText() && cli.IsTerminal(cmd.OutOrStdout()) {
 		return framer{}, cli.Usagef("binary output would garble the terminal: send it to a file or a pipe")
 	}
-	return framer{frame, text, new(atomic.Bool)}, nil
+	return framer{frame: frame, text: text, written: new(atomic.Bool)}, nil
 }
 
 var errOnlyOne = errors.New("the output's frame, single, holds one message, and this is a second: choose another with --to-frame, such as varint")
 
-func (f framer) write(out *pipeline.Output, msg []byte) {
+func (f *framer) write(out *pipeline.Output, msg []byte) {
 	if f.frame == stream.Single && out.Wait() && f.written.Swap(true) {
 		out.Abort(errOnlyOne)
 		return
+	}
+	if f.keepPrefix {
+		out.Buf = append(out.Buf, kafka.Prefix(out)...)
+	} else if f.prefix != nil {
+		out.Buf = append(out.Buf, f.prefix...)
 	}
 	var err error
 	if out.Buf, err = f.frame.Append(out.Buf, msg); err != nil {

@@ -30,7 +30,7 @@ type Sender interface {
 // A Locator is an origin with its own way to say where a message is.
 type Locator interface {
 	Origin
-	Locate(message int, fault error) error
+	Where(message int) string
 }
 
 // A Row is one result of a job.

@@ -7,6 +7,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"io"
 	"sync"
 
@@ -190,9 +191,17 @@ func (o *Output) Fail(err error) bool {
 
 func (o *Output) locate(err error) error {
 	if l, ok := o.origin.(Locator); ok {
-		return l.Locate(o.index, err)
+		return fmt.Errorf("%s: %w", l.Where(o.index), err)
 	}
 	return &stream.Error{Place: o.message.Place, Err: err}
+}
+
+// Where says where the current message is.
+func (o *Output) Where() string {
+	if l, ok := o.origin.(Locator); ok {
+		return l.Where(o.index)
+	}
+	return fmt.Sprintf("%s, message %d", o.message.Input, o.message.Number)
 }
 
 // Abort ends the run for a fault at the current message, even if bad messages are skipped.

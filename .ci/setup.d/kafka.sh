@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Apache Kafka's broker, which the tests start through kafka-java, and kcat.
+
+command -v mvn >/dev/null || apt-get install -y -qq maven default-jre-headless
+command -v kcat >/dev/null || apt-get install -y -qq kcat
+
+if [ ! -x "$TOOLS/kafka/bin/kafka-java" ]; then
+	mkdir -p "$TOOLS/kafka/bin"
+	(
+		cd "$TOOLS/kafka"
+		cat >pom.xml <<-POM
+			<project>
+			<modelVersion>4.0.0</modelVersion>
+			<groupId>skimwire</groupId><artifactId>broker</artifactId><version>0</version>
+			<dependencies><dependency>
+			<groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>4.4.0</version>
+			</dependency></dependencies>
+			</project>
+		POM
+		mvn -B -q dependency:copy-dependencies -DoutputDirectory=libs &&
+			printf '#!/bin/sh\nexec java -cp "%s/libs/*" "$@"\n' "$PWD" >bin/kafka-java &&
+			chmod +x bin/kafka-java
+	)
+fi
+export PATH=$PATH:$TOOLS/kafka/bin
