@@ -1,0 +1,57 @@
+package jsonapi
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/schema/vppfile"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// roundTrip checks that msg comes back from its JSON, but for its header.
+func roundTrip(t *testing.T, m *Message, msg []byte) {
+	t.Helper()
+	text := must(m.AppendJSON(nil, msg))
+	header := 2 + 4*(len(m.Fields)-len(fields(m.Message))-1)
+	if back, err := m.Encode(text); err != nil || !bytes.Equal(back.Bytes[header:], msg[header:]) {
+		t.Errorf("%s: %x comes back from %s as %v, %v", m.Name, msg, text, back, err)
+	}
+}
+
+func TestVPPMessages(t *testing.T) {
+	api := must(New(must(vppfile.Load(testenv.Shared(t, "vpp/api")))))
+	for _, m := range api.Messages("") {
+		roundTrip(t, m, must(m.Encode([]byte("{}"))).Bytes)
+	}
+	for _, path := range must(filepath.Glob(testenv.Shared(t, "vpp/traces") + "/*.jsonl")) {
+		for line := range bytes.Lines(must(os.ReadFile(path))) {
+			var frame struct{ Name, Hex string }
+			if err := json.Unmarshal(line, &frame); err != nil {
+				t.Fatal(err)
+			}
+			roundTrip(t, must(api.Message(frame.Name)), must(hex.DecodeString(frame.Hex))[16:])
+		}
+	}
+}
+
+func FuzzEncode(f *testing.F) {
+	m := must(must(New(must(vppfile.Load("../../testdata/lab.api.json")))).Message("peer_add"))
+	f.Add(`{"peer": {"prefix": "10.0.0.1/8", "via": "1.2.3.4", "mac": "02-00-00-00-00-01", "flags": "UP|4", "labels": [{}, {"value": 1}]}}`)
+	f.Add(`{"peer": {"prefix": {"address": {"af": 9, "un": "::1"}, "len": 200}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if raw, err := m.Encode([]byte(text)); err == nil {
+			roundTrip(t, m, raw.Bytes)
+		}
+	})
+}
