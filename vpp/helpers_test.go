@@ -2,7 +2,6 @@ package vpp_test
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -35,8 +34,6 @@ func TestMain(m *testing.M) {
 	}
 	os.Exit(code)
 }
-
-var be = binary.BigEndian
 
 func must[T any](v T, err error) T {
 	if err != nil {

@@ -3,6 +3,7 @@
 package vpp
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -30,10 +31,10 @@ type transfer struct {
 // do makes the system call, and reports false if it would have had to wait.
 func (t *transfer) do(name string, call func(int, []byte) (int, error), fd uintptr) bool {
 	n, err := call(int(fd), t.b)
-	for err == syscall.EINTR {
+	for errors.Is(err, syscall.EINTR) {
 		n, err = call(int(fd), t.b)
 	}
-	if err == syscall.EAGAIN {
+	if errors.Is(err, syscall.EAGAIN) {
 		return false
 	}
 	t.n, t.err = max(n, 0), os.NewSyscallError(name, err)

@@ -130,7 +130,7 @@ func (p *printer) vppMethod(service string, members scope, method *schema.Method
 	}
 	switch reply, details := vppapi.Answers(method); {
 	case typeOf(details) != "":
-		emit(request, sprintf("lists the answers to %s.", method.Name), sprintf("iter.Seq2[*%s, error]", typeOf(details)), 
+		emit(request, sprintf("lists the answers to %s.", method.Name), sprintf("iter.Seq2[*%s, error]", typeOf(details)),
 			sprintf("return func(yield func(*%s, error) bool) {\nd := new(%[1]s)\n%s(d, s.Conn.Dump(ctx, req, d))(yield)\n}", typeOf(details), p.client("Values")))
 	case typeOf(reply) != "":
 		emit(request, sprintf("calls %s. The reply is never nil.", method.Name), sprintf("(*%s, error)", typeOf(reply)),

@@ -129,7 +129,7 @@ func (s *Server) Emit(event vpp.Message) {
 func (s *Server) encode(m vpp.Message) []byte {
 	known := s.messages[m.VPPInfo().Name]
 	if known == nil {
-		check(fmt.Errorf("%s is not registered", m.VPPInfo().Name))
+		panic("vpptest: " + m.VPPInfo().Name + " is not registered")
 	}
 	msg, err := m.AppendFixed(nil)
 	check(err)
