@@ -34,6 +34,7 @@ func TestBadCalls(t *testing.T) {
 		"serve --hide owner.secrt":            "secret",
 		"serve --schema none.proto":           "none.proto",
 		"serve --budget 2MiB":                 "at least",
+		"serve --forward nowhere":             "want a URL",
 		"load --protocol jsn":                 "json",
 		"load --method store":                 "no method",
 		"load --rate -1":                      "positive",
@@ -48,7 +49,7 @@ func TestBadCalls(t *testing.T) {
 func TestStockClients(t *testing.T) {
 	tool := func(name string, args ...string) *exec.Cmd { return exec.Command(testenv.Tool(t, name), args...) }
 	sample, fbs := string(testenv.ReadShared(t, "documents/sample.json")), testenv.Shared(t, "documents/docs.fbs")
-	p, dir := startServer(t), t.TempDir()
+	p, dir := startServer(t, "--forward", "http://"+startServer(t).HTTP+"/report"), t.TempDir()
 	curl := func(path string, args ...string) *exec.Cmd {
 		return tool("curl", append(args, "-sS", "--fail", "--noproxy", "*", "http://"+p.HTTP+path)...)
 	}
@@ -157,9 +158,12 @@ func killUnderLoad(t *testing.T, gateways int, args ...string) (acknowledged []s
 	return acknowledged
 }
 
+// testKill also forwards to two other gateways, which store a document once if its key is kept.
 func testKill(t *testing.T, gateways int, location string) *process {
-	acknowledged := killUnderLoad(t, gateways, "--store", location)
-	p := startServer(t, "--store", location)
+	web, rpc := startServer(t), startServer(t)
+	args := []string{"--store", location, "--forward", "http://" + web.HTTP + "/report?format=flatbuffers", "--forward", "grpc://" + rpc.GRPC}
+	acknowledged := killUnderLoad(t, gateways, args...)
+	p := startServer(t, args...)
 	p.awaitReadiness(http.StatusOK)
 	seen, last := make(map[string]bool), make(map[string]string)
 	for _, name := range p.names() {
@@ -171,6 +175,11 @@ func testKill(t *testing.T, gateways int, location string) *process {
 	if lost := slices.DeleteFunc(acknowledged, func(name string) bool { return seen[name] }); len(lost) > 0 {
 		t.Errorf("acknowledged, and lost: %v", lost)
 	}
+	sorted := func(p *process) []string { return slices.Sorted(slices.Values(p.names())) }
+	eventually(t, "every document is forwarded", func() bool {
+		want := sorted(p)
+		return slices.Equal(sorted(web), want) && slices.Equal(sorted(rpc), want)
+	})
 	return p
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/skimwire/skimwire/internal/fieldpath"
 	"github.com/skimwire/skimwire/internal/gateway"
 	"github.com/skimwire/skimwire/internal/gateway/contract"
+	"github.com/skimwire/skimwire/internal/gateway/forward"
 	"github.com/skimwire/skimwire/internal/gateway/store"
 	"github.com/skimwire/skimwire/internal/serve"
 )
@@ -21,7 +22,7 @@ type serveFlags struct {
 	source              contract.Source
 	config              gateway.Config
 	http, grpc, store   string
-	hide                []string
+	hide, forward       []string
 	maxSize, budget     cli.Size
 	tls                 serve.TLSFiles
 	tokenFile, logLevel string
@@ -34,7 +35,8 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the gateway",
 		Example: `  skimgate serve --hide owner.secret
-  skimgate serve --schema order.proto --store mongodb://db1,db2,db3/shop`,
+  skimgate serve --schema order.proto --store mongodb://db1,db2,db3/shop
+  skimgate serve --forward 'kafka://broker:9092/reports?format=json'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
 	}
@@ -44,6 +46,7 @@ func newServeCommand() *cobra.Command {
 	f.StringVar(&s.grpc, "grpc", defaultGRPC, "the `ADDR` for gRPC")
 	f.StringVar(&s.store, "store", "", "a `DIR`, or a mongodb:// URL (default: $"+storeEnv+", else skimgate-data)")
 	f.StringArrayVar(&s.hide, "hide", nil, "comma-separated `PATHS` to keep out of lists and of what is forwarded")
+	f.StringArrayVar(&s.forward, "forward", nil, "hand each document on to this kafka://, http:// or grpc:// `URL`; repeatable")
 	f.Var(&s.maxSize, "max-size", "the largest document")
 	f.Var(&s.budget, "budget", "the memory for all requests in flight")
 	f.DurationVar(&s.config.Timeout, "timeout", gateway.DefaultTimeout, "how long a client has to send a document")
@@ -96,6 +99,10 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return cli.Usage(err)
 	}
+	destinations, err := forward.Parse(s.forward, g.Codec)
+	if err != nil {
+		return cli.Usage(err)
+	}
 	tuneCollector(int64(s.budget))
 	ctx, stop := serve.SignalContext(cmd.Context())
 	defer stop()
@@ -109,12 +116,15 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer rpc.Close()
-	st, err := store.Open(cmp.Or(s.store, os.Getenv(storeEnv), "skimgate-data"), store.Options{Codec: g.Codec, Log: g.Log})
+	location := cmp.Or(s.store, os.Getenv(storeEnv), "skimgate-data")
+	st, err := store.Open(location, store.Options{Codec: g.Codec, Destinations: forward.Names(destinations), Log: g.Log})
 	if err != nil {
 		return err
 	}
+	stopForwarding := forward.Start(destinations, forward.Options{Store: st, Codec: g.Codec, Hider: g.Hider, Log: g.Log, Metrics: g.Registry()})
 	g.Log.Info("serving", "type", g.Codec.Document.FullName, "http", web.Addr().String(), "grpc", rpc.Addr().String(), "tls", g.TLS != nil)
 	err = g.Serve(ctx, st, web, rpc)
+	stopForwarding()
 	return errors.Join(err, st.Close())
 }
 
