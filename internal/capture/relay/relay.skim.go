@@ -335,8 +335,12 @@ func (m *BatchHeader) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *BatchHeader) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint64(dst, m.First)
-	dst = binary.BigEndian.AppendUint32(dst, m.Count)
+	dst = slices.Grow(dst, 12)[:len(dst)+12]
+	{
+		b := (*[12]byte)(dst[len(dst)-12:])
+		binary.BigEndian.PutUint64(b[0:], m.First)
+		binary.BigEndian.PutUint32(b[8:], m.Count)
+	}
 	return dst
 }
 
