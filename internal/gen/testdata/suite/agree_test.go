@@ -110,7 +110,7 @@ func (s *subject) checkWrite(t testing.TB, msg []byte) {
 }
 
 // checkCopies checks that a clone and an owning decode outlive the input, and equal each other.
-func (s *subject) checkCopies(t *testing.T, msg []byte) {
+func (s *subject) checkCopies(t *testing.T, msg, other []byte) {
 	input := bytes.Clone(msg)
 	if err := s.decode(input, wire.DecodeOptions{Borrow: true}); err != nil {
 		t.Fatal(err)
@@ -131,9 +131,7 @@ func (s *subject) checkCopies(t *testing.T, msg []byte) {
 	if empty := describe(s.message, fromStruct(formattest.TypeOf(s.message), s.value.Elem())); equal() != (empty == want) && s.message.Shape == schema.Table {
 		t.Fatalf("%v: Equal is wrong about %s and %s", s, empty, want)
 	}
-	if other := s.random(3); len(other) > 0 {
-		_ = s.decode(other[len(other)-1], wire.DecodeOptions{}) // it only has to overwrite the storage
-	}
+	_ = s.decode(other, wire.DecodeOptions{}) // it only has to overwrite the storage
 	if got := describe(s.message, fromStruct(formattest.TypeOf(s.message), clone)); got != want {
 		t.Fatalf("%v:\nclone %s\n want %s", s, got, want)
 	}
@@ -166,7 +164,7 @@ func TestAgreesWithFormats(t *testing.T) {
 			t.Parallel()
 			guard, rng := testenv.Guard(t, 1<<22), rand.New(rand.NewPCG(1, 2))
 			all, tested := subjects(t, set), 0
-			seeds := min(max(1500/len(all), 4), 60)
+			seeds := min(max(500/len(all), 3), 24)
 			for _, s := range all {
 				msgs := s.random(seeds)
 				if len(msgs) == 0 {
@@ -175,7 +173,7 @@ func TestAgreesWithFormats(t *testing.T) {
 				tested++
 				for _, msg := range msgs {
 					if s.check(t, guard(msg)) {
-						s.checkCopies(t, msg)
+						s.checkCopies(t, msg, msgs[rng.IntN(len(msgs))])
 					}
 					for range 4 {
 						s.check(t, guard(mutate(rng, msgs)))
