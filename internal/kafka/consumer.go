@@ -81,14 +81,18 @@ func (in *Input) Open(ctx context.Context, config Config) (_ *Consumer, err erro
 		return nil, fmt.Errorf("%v: %w", in.url, err)
 	}
 	c.ctx, c.finish = context.WithCancel(ctx)
-	if in.partition >= 0 {
-		c.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{in.url.Topic: {in.partition: in.start.kgo()}})
-	} else {
+	if in.Group != "" {
 		c.client.AddConsumeTopics(in.url.Topic)
+	} else {
+		for id, s := range c.spans {
+			c.consume(id, kgo.NewOffset().At(s.start))
+		}
 	}
 	go c.settle()
 	if in.Ends {
 		go c.awaitEnd()
+	} else if in.Group == "" && in.partition < 0 {
+		go c.adoptPartitions()
 	}
 	return c, nil
 }
@@ -96,7 +100,7 @@ func (in *Input) Open(ctx context.Context, config Config) (_ *Consumer, err erro
 func (c *Consumer) options() []kgo.Opt {
 	largest := int32(min(int64(c.config.MaxSize)+2*fetchBytes, 1<<30))
 	opts := []kgo.Opt{
-		kgo.ConsumeStartOffset(c.start.kgo()), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), // never skip
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.KeepControlRecords(), // a partition may end in one
 		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(500 * time.Millisecond),
@@ -106,7 +110,7 @@ func (c *Consumer) options() []kgo.Opt {
 		return opts
 	}
 	return append(opts, kgo.ConsumerGroup(c.Group), kgo.SessionTimeout(c.session), kgo.HeartbeatInterval(min(c.session/4, time.Second)),
-		kgo.AutoCommitMarks(), kgo.AutoCommitInterval(time.Second), kgo.BlockRebalanceOnPoll(),
+		kgo.AutoCommitMarks(), kgo.AutoCommitInterval(time.Second), kgo.BlockRebalanceOnPoll(), kgo.AdjustFetchOffsetsFn(c.startGroup),
 		kgo.OnPartitionsLost(func(context.Context, *kgo.Client, map[string][]int32) { c.quiesce() }),
 		kgo.OnPartitionsRevoked(func(ctx context.Context, client *kgo.Client, _ map[string][]int32) {
 			if !c.quiesce() {

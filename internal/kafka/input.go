@@ -88,14 +88,3 @@ func parseStart(text string) (start, error) {
 	}
 	return start{time: t}, nil
 }
-
-func (s start) kgo() kgo.Offset {
-	switch o := kgo.NewOffset(); {
-	case !s.time.IsZero():
-		return o.AfterMilli(s.time.UnixMilli())
-	case s.fromEnd:
-		return o.AtEnd().Relative(s.offset)
-	default:
-		return o.At(s.offset)
-	}
-}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/skimwire/skimwire/internal/pipeline"
@@ -96,6 +97,46 @@ func (c *Consumer) list(ctx context.Context, ids []int32, at int64) (map[int32]i
 		}
 	}
 	return offsets, err
+}
+
+func (c *Consumer) consume(partition int32, from kgo.Offset) {
+	c.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{c.url.Topic: {partition: from}})
+}
+
+// adoptPartitions reads the partitions that are added, as a group would of itself.
+func (c *Consumer) adoptPartitions() {
+	for known := len(c.spans); sleep(c.ctx, 5*time.Second); {
+		ids, _ := partitions(c.ctx, c.client, c.url.Topic) // there is a next time
+		for ; known < len(ids); known++ {
+			c.consume(int32(known), kgo.NewOffset().AtStart())
+		}
+	}
+}
+
+// startGroup gives their starts to the partitions in which a group has no offset.
+// It commits them, as "the end" would be a later one to the next member.
+func (c *Consumer) startGroup(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (_ map[string]map[int32]kgo.Offset, err error) {
+	starts := make(map[int32]kgo.EpochOffset)
+	for id, o := range assigned[c.url.Topic] {
+		if s := c.spans[id]; o.EpochOffset().Offset < 0 && s.start > s.first {
+			assigned[c.url.Topic][id], starts[id] = kgo.NewOffset().At(s.start), kgo.EpochOffset{Epoch: -1, Offset: s.start}
+		}
+	}
+	if len(starts) == 0 {
+		return assigned, nil
+	}
+	c.client.CommitOffsetsSync(ctx, map[string]map[int32]kgo.EpochOffset{c.url.Topic: starts},
+		func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, reply *kmsg.OffsetCommitResponse, failure error) {
+			if err = failure; err != nil {
+				return
+			}
+			for _, t := range reply.Topics {
+				for _, p := range t.Partitions {
+					err = cmp.Or(err, kerr.ErrorForCode(p.ErrorCode))
+				}
+			}
+		})
+	return assigned, err
 }
 
 // progress returns the next offset to work on in each partition that has been

@@ -1,0 +1,177 @@
+package kafkatest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Patience is how long a test waits for anything. Only a failure takes so long.
+const Patience = 90 * time.Second
+
+// Await waits until a condition holds.
+func Await(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// A Cluster is a test's view of some brokers.
+type Cluster struct {
+	Addr   string
+	Client *kgo.Client // which leaves a record's partition to the caller
+	Fake   *kfake.Cluster
+
+	tb testing.TB
+}
+
+// Fake starts a fake cluster, which ends with the test.
+func Fake(tb testing.TB) *Cluster {
+	fake, err := kfake.NewCluster(kfake.NumBrokers(2))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(fake.Close)
+	c := newCluster(tb, fake.ListenAddrs()[0])
+	c.Fake = fake
+	return c
+}
+
+func newCluster(tb testing.TB, addr string) *Cluster {
+	c := &Cluster{Addr: addr, tb: tb}
+	c.Client = c.NewClient()
+	return c
+}
+
+// NewClient returns another client, which ends with the test.
+func (c *Cluster) NewClient(opts ...kgo.Opt) *kgo.Client {
+	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(c.Addr), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.MetadataMinAge(100*time.Millisecond), kgo.UnknownTopicRetries(-1), kgo.DisableClientMetrics())...)
+	if err != nil {
+		c.tb.Fatal(err)
+	}
+	c.tb.Cleanup(client.Close)
+	return client
+}
+
+// Topic creates a topic, and returns its URL.
+func (c *Cluster) Topic(name string, partitions int32) string {
+	req := kmsg.NewPtrCreateTopicsRequest()
+	req.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: partitions, ReplicationFactor: 1}}
+	Await(c.tb, "the topic "+name, func() bool {
+		reply, err := req.RequestWith(c.tb.Context(), c.Client)
+		return err == nil && (reply.Topics[0].ErrorCode == 0 || reply.Topics[0].ErrorCode == kerr.TopicAlreadyExists.Code) &&
+			len(c.ends(name)) == int(partitions)
+	})
+	return "kafka://" + c.Addr + "/" + name
+}
+
+// ends returns the end offsets of a topic's partitions, or nil if it cannot.
+func (c *Cluster) ends(topic string) map[int32]int64 {
+	meta := kmsg.NewPtrMetadataRequest()
+	meta.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
+	described, err := meta.RequestWith(c.tb.Context(), c.Client)
+	if err != nil || len(described.Topics[0].Partitions) == 0 {
+		return nil
+	}
+	req := kmsg.NewPtrListOffsetsRequest()
+	req.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: topic}}
+	for _, p := range described.Topics[0].Partitions {
+		req.Topics[0].Partitions = append(req.Topics[0].Partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: -1})
+	}
+	reply, err := req.RequestWith(c.tb.Context(), c.Client)
+	if err != nil {
+		return nil
+	}
+	ends := make(map[int32]int64)
+	for _, t := range reply.Topics {
+		for _, p := range t.Partitions {
+			if ends[p.Partition] = p.Offset; p.ErrorCode != 0 {
+				return nil
+			}
+		}
+	}
+	return ends
+}
+
+// Size returns how many records have been written to a topic.
+func (c *Cluster) Size(topic string) (n int) {
+	var ends map[int32]int64
+	Await(c.tb, "the end of "+topic, func() bool { ends = c.ends(topic); return ends != nil })
+	for _, end := range ends {
+		n += int(end)
+	}
+	return n
+}
+
+// Produce writes records to a topic, and waits for their acknowledgement.
+func (c *Cluster) Produce(topic string, records ...*kgo.Record) {
+	for _, r := range records {
+		r.Topic = topic
+	}
+	if err := c.Client.ProduceSync(c.tb.Context(), records...).FirstErr(); err != nil {
+		c.tb.Fatal(err)
+	}
+}
+
+// Records returns all of a topic that has no transactions, by partition and offset.
+func (c *Cluster) Records(topic string) (records []*kgo.Record) {
+	ctx, cancel := context.WithTimeout(c.tb.Context(), Patience)
+	defer cancel()
+	client := c.NewClient(kgo.ConsumeTopics(topic), kgo.FetchMaxWait(100*time.Millisecond))
+	defer client.Close()
+	for n := c.Size(topic); len(records) < n; {
+		fetches := client.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			c.tb.Fatal(err)
+		}
+		records = append(records, fetches.Records()...)
+	}
+	slices.SortStableFunc(records, func(a, b *kgo.Record) int { return cmp.Compare(a.Partition, b.Partition) })
+	return records
+}
+
+// Committed returns the sum of a group's committed offsets.
+func (c *Cluster) Committed(group string) (n int) {
+	req := kmsg.NewPtrOffsetFetchRequest()
+	req.Group = group
+	var reply *kmsg.OffsetFetchResponse
+	Await(c.tb, "the offsets of "+group, func() bool {
+		var err error
+		reply, err = req.RequestWith(c.tb.Context(), c.Client)
+		return err == nil && !kerr.IsRetriable(kerr.ErrorForCode(reply.ErrorCode))
+	})
+	for _, t := range reply.Topics {
+		for _, p := range t.Partitions {
+			n += int(max(p.Offset, 0))
+		}
+	}
+	return n
+}
+
+// Workers returns how many of a settled group's members have partitions.
+func (c *Cluster) Workers(group string) (n int) {
+	req := kmsg.NewPtrDescribeGroupsRequest()
+	req.Groups = []string{group}
+	reply, err := req.RequestWith(c.tb.Context(), c.Client)
+	if err != nil || reply.Groups[0].State != "Stable" {
+		return 0
+	}
+	for _, m := range reply.Groups[0].Members {
+		var a kmsg.ConsumerMemberAssignment
+		if a.ReadFrom(m.MemberAssignment) == nil && len(a.Topics) > 0 && len(a.Topics[0].Partitions) > 0 {
+			n++
+		}
+	}
+	return n
+}
