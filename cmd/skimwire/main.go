@@ -17,6 +17,6 @@ func newRootCommand() *cobra.Command {
 		Use:   "skimwire",
 		Short: "Pick fields out of, convert and inspect serialized messages",
 	}
-	root.AddCommand(newPickCommand(), newConvertCommand(), newInspectCommand(), newGenCommand())
+	root.AddCommand(newPickCommand(), newConvertCommand(), newInspectCommand(), newGenCommand(), newBenchCommand())
 	return root
 }
