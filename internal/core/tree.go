@@ -34,7 +34,7 @@ func (t *Tree) Push(v Value) { t.Stack = append(t.Stack, v) }
 // returns them as a container.
 func (t *Tree) Pop(k Kind, mark int) Value {
 	items := t.Alloc(len(t.Stack) - mark)
-	for i, v := range t.Stack[mark:] { // too few for copy to pay
+	for i, v := range t.Stack[mark:] { //nolint:staticcheck // there are too few for copy to pay
 		items[i] = v
 	}
 	t.Stack = t.Stack[:mark]
