@@ -1,0 +1,217 @@
+package peers
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	ct "github.com/skimwire/skimwire/internal/capture/capturetest"
+	"github.com/skimwire/skimwire/internal/capture/pcap"
+	"github.com/skimwire/skimwire/internal/capture/relay"
+	"github.com/skimwire/skimwire/internal/testenv"
+)
+
+// A msgpackRecord is a relay.Record for vmihailenco/msgpack. It needs no
+// captured length, and has the short keys that favour it.
+type msgpackRecord struct {
+	Time      int64  `msgpack:"t"`
+	Length    uint32 `msgpack:"l"`
+	Interface uint32 `msgpack:"i"`
+	Loss      uint32 `msgpack:"x"`
+	Data      []byte `msgpack:"d"`
+}
+
+func captureRecords(tb testing.TB) (ours relay.Record, theirs msgpackRecord, fixed, packed []byte) {
+	p := ct.Numbered(1, 1, 72)[0]
+	ours = relay.Record{Time: p.Time, Length: p.Length, Interface: 7, Data: p.Data}
+	theirs = msgpackRecord{Time: p.Time, Length: p.Length, Interface: 7, Data: p.Data}
+	fixed, err := ours.AppendFixed(nil)
+	ct.Must(tb, err)
+	packed, err = msgpack.Marshal(&theirs)
+	ct.Must(tb, err)
+	return ours, theirs, fixed, packed
+}
+
+func TestCaptureRecordsAgree(t *testing.T) {
+	_, _, fixed, packed := captureRecords(t)
+	var a relay.Record
+	var b msgpackRecord
+	ct.Must(t, a.BorrowFixed(fixed))
+	ct.Must(t, msgpack.Unmarshal(packed, &b))
+	if a.Time != b.Time || a.Length != b.Length || a.Interface != b.Interface || !bytes.Equal(a.Data, b.Data) || len(a.Data) != 72 {
+		t.Errorf("%+v and %+v", a, b)
+	}
+}
+
+func BenchmarkEncodeRecord(b *testing.B) {
+	ours, theirs, buf, _ := captureRecords(b)
+	b.Run("72/skimwire", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			if _, err := ours.AppendFixed(buf[:0]); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("72/msgpack", func(b *testing.B) {
+		b.ReportAllocs()
+		var out bytes.Buffer
+		enc := msgpack.NewEncoder(&out)
+		for b.Loop() {
+			out.Reset()
+			if err := enc.Encode(&theirs); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+func BenchmarkDecodeRecord(b *testing.B) {
+	_, _, fixed, packed := captureRecords(b)
+	b.Run("72/skimwire", func(b *testing.B) {
+		b.ReportAllocs()
+		var r relay.Record
+		for b.Loop() {
+			if _, err := r.ConsumeFixed(fixed); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("72/msgpack", func(b *testing.B) {
+		b.ReportAllocs()
+		var r msgpackRecord
+		var in bytes.Reader
+		dec := msgpack.NewDecoder(&in)
+		for b.Loop() {
+			in.Reset(packed)
+			if err := dec.Decode(&r); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+// BenchmarkRelay replays three seconds of traffic into one namespace, which
+// relays it to another. It reports each end's CPU time for a delivered packet.
+// It needs root; run it with -benchtime 1x.
+func BenchmarkRelay(b *testing.B) {
+	program := os.Getenv("SKIMCAP")
+	if program == "" {
+		program = filepath.Join(b.TempDir(), "skimcap")
+		build := exec.Command("go", "build", "-o", program, "./cmd/skimcap")
+		build.Dir = testenv.Path(".")
+		ct.Output(b, build)
+	}
+	for _, load := range []struct{ size, rate int }{{64, 200_000}, {1500, 100_000}} {
+		for _, impl := range []string{"skimwire", "skimwire-tls", "tcpdump"} {
+			b.Run(fmt.Sprintf("%d/%s", load.size, impl), func(b *testing.B) {
+				for b.Loop() {
+					r := newRelayRig(b, load.size, load.rate)
+					if impl == "tcpdump" {
+						r.tcpdump()
+					} else {
+						r.skimcap(program, impl == "skimwire-tls")
+					}
+				}
+				b.ReportMetric(0, "ns/op")
+			})
+		}
+	}
+}
+
+type relayRig struct {
+	*testing.B
+	machine, hub     *ct.Namespace
+	dir              string
+	size, rate, sent int
+}
+
+func newRelayRig(b *testing.B, size, rate int) *relayRig {
+	r := &relayRig{b, ct.NewNamespace(b), ct.NewNamespace(b), b.TempDir(), size, rate, 3 * rate}
+	r.machine.Veth("in", r.machine, "tap")
+	r.machine.Veth("uplink", r.hub, "downlink")
+	r.machine.IP("addr add 10.9.0.2/24 dev uplink")
+	r.hub.IP("addr add 10.9.0.1/24 dev downlink")
+	return r
+}
+
+func (r *relayRig) replay() {
+	r.machine.Run("tcpreplay", "-q", "--preload-pcap", "--timer=nano", "--pps-multi=100", fmt.Sprint("--pps=", r.rate), fmt.Sprint("--loop=", r.sent/1000),
+		"-i", "in", ct.Write(r, pcap.Ethernet, ct.Numbered(0, 1000, r.size)))
+}
+
+func (r *relayRig) report(delivered int, receiver *ct.Process, senders ...*ct.Process) {
+	perPacket := func(list ...*ct.Process) (ns float64) {
+		for _, p := range list {
+			ns += float64(p.ProcessState.UserTime()+p.ProcessState.SystemTime()) / float64(delivered)
+		}
+		return ns
+	}
+	r.ReportMetric(perPacket(senders...), "agent-ns/packet")
+	r.ReportMetric(perPacket(receiver), "collector-ns/packet")
+	r.ReportMetric(100*float64(r.sent-delivered)/float64(r.sent), "%lost")
+}
+
+func (r *relayRig) skimcap(program string, secure bool) {
+	collect := []string{"collect", "--listen", "10.9.0.1:7400", "--dir", r.dir + "/out", "--insecure"}
+	send := []string{"agent", "--to", "10.9.0.1:7400", "-i", "tap"}
+	if secure {
+		r.hub.Run(program, "certs", "--dir", r.dir, "--host", "10.9.0.1")
+		collect = append(collect, "--tls-cert", r.dir+"/server.pem", "--tls-key", r.dir+"/server.key")
+		send = append(send, "--tls-ca", r.dir+"/ca.pem")
+	}
+	c := ct.Start(r, r.hub.Command(program, collect...))
+	c.Log.Await(r, "listening on")
+	a := ct.Start(r, r.machine.Command(program, send...))
+	a.Log.Await(r, "connected to")
+	r.replay()
+	a.Stop(syscall.SIGTERM)
+	before, _, _ := strings.Cut(c.Stop(syscall.SIGTERM).Log.String(), " packets (")
+	delivered, err := strconv.Atoi(before[strings.LastIndexByte(before, ' ')+1:])
+	ct.Must(r, err)
+	r.report(delivered, c, a)
+}
+
+func (r *relayRig) tcpdump() {
+	out, err := os.Create(r.dir + "/out.pcap")
+	ct.Must(r, err)
+	defer out.Close()
+	listen := r.hub.Command("nc", "-lvnd", "10.9.0.1", "7400")
+	listen.Stdout = out
+	c := ct.Start(r, listen)
+	c.Log.Await(r, "Listening on")
+
+	from, to, err := os.Pipe()
+	ct.Must(r, err)
+	dump, send := r.machine.Command("tcpdump", "-i", "tap", "-B", "32768", "-w", "-"), r.machine.Command("nc", "-N", "10.9.0.1", "7400")
+	dump.Stdout, send.Stdin = to, from
+	d, n := ct.Start(r, dump), ct.Start(r, send)
+	from.Close()
+	to.Close()
+	d.Log.Await(r, "listening on")
+	r.replay()
+	// A signal would make tcpdump abandon its ring, so first ask until it is done.
+	ct.Eventually(r, &d.Log, func() bool {
+		asked := strings.Count(d.Log.String(), "dropped by kernel")
+		ct.Output(r, exec.Command(testenv.Tool(r, "sh"), "-c", fmt.Sprintf("sleep 0.3; kill -USR1 %d", d.Process.Pid)))
+		ct.Eventually(r, &d.Log, func() bool { return strings.Count(d.Log.String(), "dropped by kernel") > asked })
+		var captured, received, dropped int
+		log := d.Log.String()
+		_, err := fmt.Sscanf(log[strings.LastIndex(log, "tcpdump: "):], "tcpdump: %d packets captured, %d packets received by filter, %d", &captured, &received, &dropped)
+		return err == nil && captured+dropped >= received
+	})
+	d.Stop(syscall.SIGINT)
+	n.Exits(0)
+	c.Exits(0)
+	info, err := out.Stat()
+	ct.Must(r, err)
+	r.report(int(info.Size()-24)/(16+r.size), c, d, n)
+}
