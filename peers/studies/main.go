@@ -1,0 +1,122 @@
+// Studies reruns four published studies with skimwire and today's best peers
+// beside each original method, and writes docs/studies.md and its charts.
+//
+//	cd peers && go run ./studies [-benchtime 200ms] [-vpp /run/vpp/api.sock]
+//
+// The timings are the benchmarks named Study… in package peers and in testdata/vpp.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/skimwire/skimwire/internal/bench"
+	"github.com/skimwire/skimwire/internal/testenv"
+	"github.com/skimwire/skimwire/internal/vppapi/apitest"
+)
+
+// A config is what the flags say.
+type config struct {
+	benchtime       time.Duration
+	rounds          int
+	out             string
+	socket, schemas string
+}
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("studies: ")
+	var c config
+	flag.DurationVar(&c.benchtime, "benchtime", 25*time.Millisecond, "how long each timing runs; profiles and VPP's run ten times as long")
+	flag.IntVar(&c.rounds, "rounds", 3, "how many times everything is timed")
+	flag.StringVar(&c.out, "out", testenv.Path("docs"), "`directory` for studies.md and img/")
+	flag.StringVar(&c.socket, "vpp", "", "API `socket` of a VPP to load, and to add a bridge domain to for a while")
+	flag.StringVar(&c.schemas, "vpp-api", "/usr/share/vpp/api", "`directory` of that VPP's .api.json files")
+	if flag.Parse(); flag.NArg() > 0 || c.benchtime <= 0 || c.rounds < 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	results, err := measure(c)
+	if err == nil {
+		err = write(c, results, bench.ThisMachine())
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	log.Print("wrote ", filepath.Join(c.out, "studies.md"))
+}
+
+// A run is one call of a test binary.
+type run struct {
+	suite     suite
+	pattern   string
+	cores     int
+	benchtime time.Duration
+}
+
+func measure(c config) (results, error) {
+	dir, err := os.MkdirTemp("", "studies")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+
+	log.Print("building, and checking that all methods give the same values")
+	peers, err := buildSuite(testenv.Path("peers"), filepath.Join(dir, "peers.test"))
+	if err != nil {
+		return nil, err
+	}
+	out, err := peers.run("-test.run=^TestStudy", "-test.v")
+	if err != nil {
+		return nil, err
+	}
+	if skips.MatchString(out) {
+		return nil, errors.New("a study lacks its data:\n" + out)
+	}
+	all := runtime.GOMAXPROCS(0)
+	runs := []run{
+		{peers, "^BenchmarkStudy(Y3|Packet.*|Document)$", 1, c.benchtime},
+		{peers, "^BenchmarkStudyY3Parallel$", all, c.benchtime},
+		{peers, "^BenchmarkStudyY3Profile$", all, 10 * c.benchtime},
+	}
+	if c.socket != "" {
+		vpp, err := buildVPPSuite(c.schemas, filepath.Join(dir, "vpp.test"))
+		if err != nil {
+			return nil, err
+		}
+		socket, err := filepath.Abs(c.socket)
+		if err != nil {
+			return nil, err
+		}
+		vpp.env = []string{"SKIMWIRE_VPP_SOCKET=" + socket}
+		runs = append(runs, run{vpp, "^BenchmarkStudyVPP$", all, 10 * c.benchtime})
+	}
+	r := make(results)
+	for round := range c.rounds {
+		log.Printf("round %d of %d", round+1, c.rounds)
+		for _, run := range runs {
+			out, err := run.suite.run("-test.run=^$", "-test.bench="+run.pattern, fmt.Sprint("-test.cpu=", run.cores), fmt.Sprint("-test.benchtime=", run.benchtime))
+			if err != nil {
+				return nil, err
+			}
+			r.add(out, run.cores)
+		}
+	}
+	return r, nil
+}
+
+// buildVPPSuite first generates the code that the suite needs. VPP's schemas are
+// not part of this module.
+func buildVPPSuite(schemas, program string) (suite, error) {
+	dir := testenv.Path("peers/studies/testdata/vpp")
+	if err := apitest.Generate(filepath.Join(dir, "api"), schemas, "control_ping", "sw_interface_dump", "l2fib_add_del", "bridge_domain_add_del_v2"); err != nil {
+		return suite{}, fmt.Errorf("-vpp-api: %w", err)
+	}
+	return buildSuite(dir, program)
+}
