@@ -136,10 +136,10 @@ func killUnderLoad(t *testing.T, gateways int, args ...string) (acknowledged []s
 			wg.Go(func() {
 				for {
 					name := fmt.Sprintf("%02d/%06d", w, next[w])
-					status, _ := running[w%gateways].save(name, name)
-					if status == 0 {
+					switch running[w%gateways].save(name, name) {
+					case 0:
 						return
-					} else if status == http.StatusCreated {
+					case http.StatusCreated:
 						mu.Lock()
 						acknowledged = append(acknowledged, name)
 						mu.Unlock()
@@ -195,7 +195,7 @@ func TestKillTwoGatewaysAndThenMongo(t *testing.T) {
 	p := testKill(t, 2, location)
 	m.Kill()
 	p.awaitReadiness(http.StatusServiceUnavailable)
-	if status, _ := p.save("a", ""); status != http.StatusServiceUnavailable {
+	if status := p.save("a", ""); status != http.StatusServiceUnavailable {
 		t.Errorf("a save gave %d", status)
 	}
 	if resp, _ := p.get("/reports"); resp.StatusCode != http.StatusServiceUnavailable || resp.Header.Get("Retry-After") == "" {

@@ -100,17 +100,17 @@ func (p *process) stop() {
 	check(p.t, p.Wait())
 }
 
-// save returns the status, or 0 if there is no reply, and the document's id.
-func (p *process) save(name, key string) (status int, id string) {
+// save returns the status, or 0 if there is no reply.
+func (p *process) save(name, key string) int {
 	req := formattest.Must(http.NewRequest(http.MethodPost, "http://"+p.HTTP+"/report", strings.NewReader(gatewaytest.Request(name))))
 	req.Header.Set("Idempotency-Key", key)
 	resp, err := client.Do(req)
 	if err != nil {
-		return 0, ""
+		return 0
 	}
 	defer resp.Body.Close()
 	_, _ = io.Copy(io.Discard, resp.Body)
-	return resp.StatusCode, resp.Header.Get("Document-Id")
+	return resp.StatusCode
 }
 
 func (p *process) get(path string) (*http.Response, []byte) {

@@ -15,7 +15,9 @@ import (
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
@@ -37,7 +39,7 @@ func (g *Gateway) newGRPCServer(ctx context.Context) *grpc.Server {
 		// A fixed window bounds what a call can buffer before it has a share,
 		// and spares the pings that measure the link.
 		grpc.StaticStreamWindowSize(64 << 10), grpc.StaticConnWindowSize(1 << 20),
-		grpc.NumStreamWorkers(uint32(max(128, runtime.GOMAXPROCS(0)))), // their stacks have already grown
+		grpc.NumStreamWorkers(uint32(max(32, runtime.GOMAXPROCS(0)))), // their stacks have already grown
 		grpc.ReadBufferSize(8 << 10), grpc.ConnectionTimeout(g.Timeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleTimeout, Time: idleTimeout / 2, Timeout: g.Timeout}),
 	}
@@ -103,6 +105,9 @@ func (g *Gateway) tap(ctx context.Context, info *tap.Info) (context.Context, err
 	case service == grpc_health_v1.Health_ServiceDesc.ServiceName:
 		return ctx, nil
 	case service == contract.Service: // its handlers check the token, and count the refusals
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= g.Timeout {
+			return ctx, nil
+		}
 		ctx, cancel := context.WithTimeout(ctx, g.Timeout)
 		_ = cancel // the end of the stream cancels the parent
 		return ctx, nil
@@ -137,9 +142,39 @@ func (g *Gateway) method(m method, handle func(*call, grpc.ServerStream) ([]byte
 			code = p.status
 			return p.grpcError()
 		}
-		return s.SendMsg(reply)
+		return c.send(s, reply)
 	}
 }
+
+// send keeps the call, and so its share, until a long reply has left. gRPC
+// would hold it for as long as the client cared not to read.
+func (c *call) send(s grpc.ServerStream, reply []byte) error {
+	if mem.IsBelowBufferPoolingThreshold(cap(reply)) {
+		return s.SendMsg(reply)
+	}
+	sent := make(sentSignal)
+	if err := s.SendMsg(mem.NewBuffer(&reply, sent)); err != nil {
+		return err
+	}
+	client, _ := peer.FromContext(c.ctx)
+	addr, ok := client.Addr.(remoteAddr)
+	if !ok {
+		return nil
+	}
+	select {
+	case <-sent:
+	case <-addr.conn.closed:
+	case <-time.After(c.Timeout):
+		return addr.conn.Close()
+	}
+	return nil
+}
+
+// A sentSignal is the pool of one buffer, and is closed when gRPC returns that.
+type sentSignal chan struct{}
+
+func (sentSignal) Get(n int) *[]byte { return new(make([]byte, n)) }
+func (s sentSignal) Put(*[]byte)     { close(s) }
 
 // receive fills the call's body. gRPC tells its size only once it has all of it.
 func (c *call) receive(s grpc.ServerStream) *problem {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
@@ -21,7 +22,7 @@ import (
 
 func (s *server) dial() *grpc.ClientConn {
 	conn := formattest.Must(grpc.NewClient(s.rpc, grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(contract.NewRawCodec()))))
+		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(contract.NewRawCodec())), grpc.WithStaticStreamWindowSize(64<<10)))
 	s.t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
@@ -79,4 +80,20 @@ func TestSlowGRPCClientTimesOut(t *testing.T) {
 		stream, err := conn.NewStream(context.Background(), &grpc.StreamDesc{ClientStreams: true}, "/"+contract.Service+"/Save")
 		return err == nil && status.Code(stream.RecvMsg(new([]byte))) == codes.DeadlineExceeded
 	})
+}
+
+func TestUnreadGRPCReplyTimesOut(t *testing.T) {
+	s := start(t, Config{Timeout: time.Second})
+	large := request(strings.Repeat("x", 500<<10))
+	eventually(t, "a document is saved", func() bool { return s.send("POST /report", strings.NewReader(large)).StatusCode == 201 })
+	conn, list := s.dial(), "/"+contract.Service+"/"+contract.MethodList
+	var page []byte
+	eventually(t, "a client that reads gets the page", func() bool { return conn.Invoke(t.Context(), list, []byte{}, &page) == nil })
+	eventually(t, "the connection of one that does not is closed", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		stream, err := conn.NewStream(ctx, &grpc.StreamDesc{}, list)
+		return err == nil && stream.SendMsg([]byte{}) == nil && conn.WaitForStateChange(ctx, connectivity.Ready)
+	})
+	eventually(t, "its share is returned", func() bool { return s.budget.used.Load() == 0 })
 }

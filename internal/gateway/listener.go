@@ -25,7 +25,7 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 	}
 	select {
 	case l.slots <- struct{}{}:
-		return &slotConn{tcp, sync.OnceFunc(func() { <-l.slots })}, nil
+		return &slotConn{TCPConn: tcp, slots: l.slots, closed: make(chan struct{})}, nil
 	case <-l.closed:
 		_ = c.Close()
 		return nil, net.ErrClosed
@@ -41,10 +41,23 @@ func (l *limitedListener) Close() error {
 // across to a client that is still sending.
 type slotConn struct {
 	*net.TCPConn
-	free func()
+	slots  chan struct{}
+	closed chan struct{}
+	once   sync.Once
 }
 
 func (c *slotConn) Close() error {
-	c.free()
+	c.once.Do(func() {
+		close(c.closed)
+		<-c.slots
+	})
 	return c.TCPConn.Close()
+}
+
+func (c *slotConn) RemoteAddr() net.Addr { return remoteAddr{c.TCPConn.RemoteAddr(), c} }
+
+// A remoteAddr is how a gRPC handler can get at its connection.
+type remoteAddr struct {
+	net.Addr
+	conn *slotConn
 }

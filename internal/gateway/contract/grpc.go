@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// RawCodec has gRPC send a []byte and receive into a *[]byte as they are.
+// RawCodec has gRPC send a []byte or a mem.Buffer, and receive into a *[]byte.
 // Other messages, such as those of health checks, go to the embedded codec.
 type RawCodec struct{ encoding.CodecV2 }
 
@@ -17,8 +17,11 @@ func NewRawCodec() RawCodec { return RawCodec{encoding.GetCodecV2(proto.Name)} }
 
 // Marshal returns v's bytes, which must not change afterwards.
 func (c RawCodec) Marshal(v any) (mem.BufferSlice, error) {
-	if b, ok := v.([]byte); ok {
-		return mem.BufferSlice{mem.SliceBuffer(b)}, nil
+	switch v := v.(type) {
+	case []byte:
+		return mem.BufferSlice{mem.SliceBuffer(v)}, nil
+	case mem.Buffer:
+		return mem.BufferSlice{v}, nil
 	}
 	return c.CodecV2.Marshal(v)
 }

@@ -55,6 +55,11 @@ const (
 	duplicateKey  = 11000
 )
 
+var (
+	byID      = bson.D{{Key: "_id", Value: 1}}
+	byPending = bson.D{{Key: "pending", Value: 1}, {Key: "_id", Value: 1}}
+)
+
 func openMongo(location string, o Options) (backend, error) {
 	opts := options.Client().SetServerSelectionTimeout(selectTimeout).SetAppName("skimgate").ApplyURI(location).
 		SetWriteConcern(&writeconcern.WriteConcern{W: "majority", Journal: new(true)}).
@@ -142,7 +147,7 @@ func (s *mongoStore) setUp(ctx context.Context) error {
 	}
 	_, err = s.reports.Indexes().CreateMany(ctx, []mongo.IndexModel{
 		{Keys: bson.M{"key": 1}, Options: where("key").SetUnique(true)},
-		{Keys: bson.D{{Key: "pending", Value: 1}, {Key: "_id", Value: 1}}, Options: where("pending")},
+		{Keys: byPending, Options: where("pending")},
 	})
 	if err != nil {
 		return err
@@ -250,16 +255,16 @@ func (s *mongoStore) List(ctx context.Context, q Query, visit Visitor) error {
 	if s.Ready() != nil {
 		return ErrUnavailable
 	}
-	return s.find(ctx, bson.M{}, q, visit)
+	return s.find(ctx, bson.M{}, byID, q, visit)
 }
 
-func (s *mongoStore) find(ctx context.Context, filter bson.M, q Query, visit Visitor) error {
+func (s *mongoStore) find(ctx context.Context, filter bson.M, index bson.D, q Query, visit Visitor) error {
 	ctx, cancel := context.WithTimeout(ctx, mongoTimeout)
 	defer cancel()
 	filter["_id"] = bson.M{"$gt": bson.ObjectID(q.After)}
 	const batch = 64 // the driver holds a batch whole
 	cursor, err := s.reports.Find(ctx, filter,
-		options.Find().SetSort(bson.M{"_id": 1}).SetSkip(int64(q.Offset)).SetLimit(int64(q.Limit)).SetBatchSize(batch))
+		options.Find().SetHint(index).SetSort(byID).SetSkip(int64(q.Offset)).SetLimit(int64(q.Limit)).SetBatchSize(batch))
 	if err != nil {
 		return err
 	}
@@ -290,7 +295,7 @@ func (s *mongoStore) Pending(ctx context.Context, destination string, after ID, 
 	if held, err := s.lease(ctx, destination); !held {
 		return err
 	}
-	return s.find(ctx, bson.M{"pending": destination}, Query{After: after, Limit: limit}, visit)
+	return s.find(ctx, bson.M{"pending": destination}, byPending, Query{After: after, Limit: limit}, visit)
 }
 
 // lease reports whether this gateway is the one that serves a destination. Were
