@@ -179,20 +179,20 @@ func ReadVarints[T Integer](list *[]T, b []byte, n uint64, end uint, name string
 	if cap(out)-len(out) < len(run) {
 		out = slices.Grow(out, countVarints(run))
 	}
-	i := len(out)
+	i := uint(len(out))
 	out = out[:cap(out)]
-	for p := uint(0); p < uint(len(run)); i++ {
-		for ; p+1 < uint(len(run)); i++ { // one byte or two, with no branch to mispredict
-			x := uint64(load16(run, p))
-			if x&0x8080 == 0x8080 {
-				break
-			}
-			more := x >> 7 & 1
-			out[i] = T(x&0x7f | x>>1&0x3f80&-more)
-			p += 1 + uint(more)
+	done, p := quickVarints(out[i:], run)
+	for i += done; p < uint(len(run)); i++ {
+		c := uint64(run[p])
+		if c < 0x80 {
+			out[i] = T(c)
+			p++
+			continue
 		}
-		if p == uint(len(run)) {
-			break
+		if p+1 < uint(len(run)) && run[p+1] < 0x80 {
+			out[i] = T(c&0x7f | uint64(run[p+1])<<7)
+			p += 2
+			continue
 		}
 		x, size := pbwire.ConsumeVarint(run[p:])
 		if size < 0 {

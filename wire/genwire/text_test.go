@@ -40,11 +40,11 @@ func checkTwins(t *testing.T, text, buffer func([]byte) []byte, b []byte, room i
 
 func TestTwins(t *testing.T) {
 	text, buffer := testenv.Guard(t, 512), testenv.Guard(t, 512)
-	for n := range 40 {
+	for n := range 132 {
 		for room := n; room < n+10; room++ {
-			checkTwins(t, text, buffer, []byte(strings.Repeat("é", 20)[:n]), room)
+			checkTwins(t, text, buffer, []byte(strings.Repeat("é", 70)[:n]), room)
 			for bad := range n + 1 {
-				b := []byte("0123456789abcdefghijklmnopqrstuvwxyzABCDE")
+				b := bytes.Repeat([]byte("0123456789abcdefghijklmnopqrstuvwxyzABCDE"), 4)
 				b[bad] = 0x80
 				checkTwins(t, text, buffer, b[:n], room)
 			}
