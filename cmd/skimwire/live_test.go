@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/quic-go/quic-go"
@@ -97,6 +98,33 @@ func TestBadBytesEndOneConnection(t *testing.T) {
 	say(t, dialSender(t, "tcp", p.says(`tcp://(\S+)\n`)), "{\"a\":x}\n{\"a\": 1}\n")
 	wantText(t, p.exits(1), "{\"a\":1}\n")
 	p.says("skipped 1 bad message")
+}
+
+func TestDrainTakesWhatHasArrived(t *testing.T) {
+	t.Parallel()
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	p := launchTo(t, w, "pick", "-f", "json", ".", "tcp://:0")
+	_ = w.Close()
+	addr := p.says(`tcp://(\S+)\n`)
+	busy, idle := dialSender(t, "tcp", addr), dialSender(t, "tcp", addr)
+	say(t, idle, "{}{")
+	formattest.Must(io.ReadFull(r, make([]byte, 3)))
+
+	// A row that fills the pipe keeps the next message in the socket.
+	large := `"` + strings.Repeat("x", 1<<20) + "\"\n"
+	say(t, busy, large)
+	formattest.Must(io.ReadFull(r, make([]byte, 1)))
+	say(t, busy, "{\"last\":1}\n")
+	if err := p.cmd.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	p.says("message 2.*its stream is closed") // so the time for draining is up
+	wantText(t, string(formattest.Must(io.ReadAll(r))[len(large)-1:]), "{\"last\":1}\n")
+	p.exits(0)
 }
 
 func TestListenerCredentials(t *testing.T) {

@@ -33,6 +33,7 @@ func (p *parcel) Done(n int) {
 			p.reached[r.Partition] = after(r)
 		}
 	}
+	p.records = nil // so that those which gave no output can be freed
 	p.consumer.unsettled <- p
 }
 

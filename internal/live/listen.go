@@ -19,9 +19,13 @@ import (
 )
 
 const (
-	maxSenders   = 4096                   // more wait to be accepted
-	greetingTime = 10 * time.Second       // for a handshake and a token
-	drainTime    = 500 * time.Millisecond // that senders have once a signal has come
+	maxSenders   = 4096             // more wait to be accepted
+	greetingTime = 10 * time.Second // for a handshake and a token
+
+	// Once a signal has come, a sender is waited for so long in all, and may give
+	// so much more, which is more than a socket holds.
+	drainTime  = 500 * time.Millisecond
+	drainBytes = 32 << 20
 )
 
 func (in *Inputs) listen(url string) error {
@@ -110,16 +114,13 @@ func (in *Inputs) dropped(fault error) { in.Logf("%v; its stream is closed", fau
 // receive is [Inputs.read] for a sender.
 func (in *Inputs) receive(c connection, name string) error {
 	// A deadline can only fail to be set on a connection whose reads fail too.
-	hurry := func() { _ = c.SetReadDeadline(time.Now().Add(drainTime)) }
 	_ = c.SetReadDeadline(time.Now().Add(greetingTime))
-	defer context.AfterFunc(in.ctx, hurry)()
-	r := bufio.NewReader(c)
+	defer context.AfterFunc(in.ctx, func() { _ = c.SetReadDeadline(time.Now().Add(drainTime)) })()
+	r := bufio.NewReader(&drainer{connection: c, ctx: in.ctx})
 	if err := in.greet(c, r); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if _ = c.SetReadDeadline(time.Time{}); in.ctx.Err() != nil {
-		hurry()
-	}
+	_ = c.SetReadDeadline(time.Time{})
 	// A sender that says nothing, as a health check does, takes no buffer and has no message.
 	if _, err := r.Peek(1); err == io.EOF {
 		return err
@@ -129,6 +130,29 @@ func (in *Inputs) receive(c connection, name string) error {
 	l := newLoan()
 	l.drop = in.dropped
 	return in.read(l, r, name)
+}
+
+// A drainer ends a connection soon after ctx is done. The time that a slow output
+// takes does not count, so that what has already arrived is read.
+type drainer struct {
+	connection
+	ctx    context.Context
+	waited time.Duration
+	read   int
+}
+
+func (d *drainer) Read(p []byte) (int, error) {
+	if d.ctx.Err() == nil {
+		return d.connection.Read(p)
+	}
+	if d.read > drainBytes {
+		return 0, errors.New("it is still sending at shutdown")
+	}
+	start := time.Now()
+	_ = d.SetReadDeadline(start.Add(drainTime - d.waited))
+	n, err := d.connection.Read(p)
+	d.waited, d.read = d.waited+time.Since(start), d.read+n
+	return n, err
 }
 
 func (in *Inputs) greet(c connection, r *bufio.Reader) error {

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log"
@@ -60,7 +61,8 @@ func consume(addr string, records int) (matches int) {
 // A contest is a topic of documents, and the commands that read it.
 type contest struct {
 	plain, skimwire []string
-	want            string // what both print
+	want            string  // what both print
+	size            float64 // of a message, on average
 }
 
 func setUp(tb testing.TB, c *kafkatest.Cluster, records int) contest {
@@ -88,6 +90,7 @@ func setUp(tb testing.TB, c *kafkatest.Cluster, records int) contest {
 		plain:    []string{formattest.Must(os.Executable()), "consume", c.Addr, strconv.Itoa(records)},
 		skimwire: []string{filepath.Join(dir, "skimwire"), "pick", "-s", testenv.Path(formattest.DocsProto), "-w", condition, "--count", ".", url},
 		want:     fmt.Sprintln(matches),
+		size:     float64(len(bytes.Join(msgs, nil))) / float64(len(msgs)),
 	}
 }
 
@@ -108,7 +111,7 @@ func TestBothCountAlike(t *testing.T) {
 }
 
 func BenchmarkKafka(b *testing.B) {
-	const records = 2_000_000
+	const records = 1_000_000
 	broker := kafkatest.Start(b)
 	c := setUp(b, broker.Cluster, records)
 	// The job passes the matching records on to another topic.
@@ -122,6 +125,7 @@ func BenchmarkKafka(b *testing.B) {
 			for b.Loop() {
 				cpu += run(b, r.args, r.want)
 			}
+			b.ReportMetric(c.size, "B/msg")
 			b.ReportMetric(cpu/float64(b.N)/records, "cpu-ns/msg")
 			b.ReportMetric(float64(b.N)*records/b.Elapsed().Seconds(), "msgs/s")
 		})
