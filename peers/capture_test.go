@@ -99,7 +99,7 @@ func BenchmarkDecodeRecord(b *testing.B) {
 	})
 }
 
-// BenchmarkRelay replays three seconds of traffic into one namespace, which
+// BenchmarkRelay replays five seconds of traffic into one namespace, which
 // relays it to another. It reports each end's CPU time for a delivered packet.
 // It needs root; run it with -benchtime 1x.
 func BenchmarkRelay(b *testing.B) {
@@ -135,7 +135,7 @@ type relayRig struct {
 }
 
 func newRelayRig(b *testing.B, size, rate int) *relayRig {
-	r := &relayRig{b, ct.NewNamespace(b), ct.NewNamespace(b), b.TempDir(), size, rate, 3 * rate}
+	r := &relayRig{b, ct.NewNamespace(b), ct.NewNamespace(b), b.TempDir(), size, rate, 5 * rate}
 	r.machine.Veth("in", r.machine, "tap")
 	r.machine.Veth("uplink", r.hub, "downlink")
 	r.machine.IP("addr add 10.9.0.2/24 dev uplink")

@@ -29,7 +29,7 @@ type agentFlags struct {
 }
 
 func newAgentCommand() *cobra.Command {
-	f := agentFlags{config: agent.Config{Memory: 64 << 20, SpoolSize: 1 << 30}, ringSize: 32 << 20}
+	f := agentFlags{config: agent.Config{SpoolSize: 1 << 30}, ringSize: 32 << 20}
 	cmd := &cobra.Command{
 		Use:   "agent --to ADDR[,ADDR...] (-i IFACE... | --read FILE...)",
 		Short: "Send packets to a collector",
@@ -47,7 +47,7 @@ func newAgentCommand() *cobra.Command {
 	fs.IntVarP(&c.Capture.Snap, "snaplen", "s", 0, "keep the first `N` bytes of each packet (default all)")
 	fs.BoolVarP(&f.notPromiscuous, "no-promiscuous", "p", false, "leave the interfaces out of promiscuous mode")
 	sizeFlag(cmd, &f.ringSize, "ring-size", "the kernel's buffer for each interface")
-	sizeFlag(cmd, &c.Memory, "memory", "the most memory for unacknowledged packets")
+	sizeFlag(cmd, &c.Memory, "memory", "the most memory for unacknowledged packets (default 256MiB live with no spool, else 64MiB)")
 	fs.StringVar(&c.Spool, "spool", "", "keep in `DIR` what does not fit in memory, and what is left at exit")
 	sizeFlag(cmd, &c.SpoolSize, "spool-size", "the most to spool while running")
 	cli.Choice(cmd, &f.compression, "compression", "how to compress batches", "none", "zstd")
@@ -98,6 +98,10 @@ func (f *agentFlags) configureInput(args []string) error {
 			return cli.Usagef("interface %s would be captured twice", name)
 		}
 	}
+	if c.Memory == 0 && c.Spool == "" && len(c.Files) == 0 {
+		c.Memory = 256 << 20 // nothing else stands between a slow disk and a loss
+	}
+	c.Memory = cmp.Or(c.Memory, 64<<20)
 	switch {
 	case len(c.Files)+len(c.Interfaces) == 0:
 		return errors.New("name an interface")

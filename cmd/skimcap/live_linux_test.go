@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	. "github.com/skimwire/skimwire/internal/capture/capturetest" //nolint:staticcheck // the tests' own vocabulary
+	. "github.com/skimwire/skimwire/internal/capture/capturetest"
 	"github.com/skimwire/skimwire/internal/capture/pcap"
 	"github.com/skimwire/skimwire/internal/testenv"
 )

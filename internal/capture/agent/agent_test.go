@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/skimwire/skimwire/internal/capture/capturetest" //nolint:staticcheck // the tests' own vocabulary
+	. "github.com/skimwire/skimwire/internal/capture/capturetest"
 	"github.com/skimwire/skimwire/internal/capture/disk"
 	"github.com/skimwire/skimwire/internal/capture/pcap"
 	"github.com/skimwire/skimwire/internal/capture/relay"

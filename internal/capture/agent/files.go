@@ -136,7 +136,7 @@ func (a *Agent) readFile(name string) (err error) {
 	var p pcap.Packet
 	for n := 1; ; n++ {
 		in, err := r.Next(&p)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil && (routes[in.Index] == nil || routes[in.Index].from != in) {

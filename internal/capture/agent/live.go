@@ -99,6 +99,10 @@ func (l *live) read() error {
 	if got {
 		return nil
 	}
+	// Waking costs more than copying a block, so let a few gather: for no
+	// longer than a link of 10 Gbit/s takes to fill three quarters of a ring.
+	const bytesPerMillisecond = 1_250_000
+	time.Sleep(min(time.Duration(l.Capture.Size/4*3/bytesPerMillisecond), 20) * time.Millisecond)
 	return ring.Wait(l.sockets)
 }
 

@@ -209,7 +209,7 @@ func (s *sender) greet(conn net.Conn, frames *relay.Reader, hello relay.Hello) (
 }
 
 func closed(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errors.New("it closed the connection")
 	}
 	return err

@@ -4,6 +4,7 @@ package capturetest
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math/rand/v2"
 	"net/netip"
@@ -120,7 +121,7 @@ func Decode(capture []byte) (packets []pcap.Packet, _ error) {
 			packets = append(packets, p)
 		}
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return packets, err

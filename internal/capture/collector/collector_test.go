@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/skimwire/skimwire/internal/capture/agent"
-	. "github.com/skimwire/skimwire/internal/capture/capturetest" //nolint:staticcheck // the tests' own vocabulary
+	. "github.com/skimwire/skimwire/internal/capture/capturetest"
 	"github.com/skimwire/skimwire/internal/capture/pcap"
 	"github.com/skimwire/skimwire/internal/capture/relay"
 	"github.com/skimwire/skimwire/internal/testenv"

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skimwire/skimwire/internal/capture/pcap"
 	"github.com/skimwire/skimwire/internal/capture/relay"
 )
 
@@ -25,6 +26,12 @@ type session struct {
 	// The store's lock guards these.
 	stream  *stream
 	sources []*source
+}
+
+func (s *session) addSources(interfaces []relay.Interface) {
+	for _, in := range interfaces {
+		s.sources = append(s.sources, &source{origin: origin{s.stream.agent, in.Name, pcap.LinkType(in.LinkType)}})
+	}
 }
 
 func temporary(format string, args ...any) error {
@@ -50,7 +57,7 @@ func (c *Collector) handle(serving context.Context, raw net.Conn) {
 		err = c.store.join(s, hello)
 	}
 	if err != nil || s.stream == nil {
-		if err != nil && err != io.EOF && serving.Err() == nil {
+		if err != nil && !errors.Is(err, io.EOF) && serving.Err() == nil {
 			c.refused.Add(1)
 			c.Logf("refused %s: %v", who, err)
 			s.refuse(err)
@@ -73,7 +80,7 @@ func (c *Collector) handle(serving context.Context, raw net.Conn) {
 	end(c.receive(s))
 	c.store.leave(s)
 	<-answered
-	if err := context.Cause(ctx); err == io.EOF {
+	if err := context.Cause(ctx); errors.Is(err, io.EOF) {
 		c.Logf("%s left", who)
 	} else {
 		c.Logf("%s disconnected: %v", who, err)
@@ -173,7 +180,7 @@ func (c *Collector) receive(s *session) error {
 	for {
 		kind, body, err := s.frames.Next()
 		if err != nil {
-			if _, network := errors.AsType[net.Error](err); !network && err != io.EOF && !errors.Is(err, io.ErrUnexpectedEOF) {
+			if _, network := errors.AsType[net.Error](err); !network && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 				c.refused.Add(1)
 			}
 			return err

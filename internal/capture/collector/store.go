@@ -242,12 +242,6 @@ func (s *store) extend(ses *session, interfaces []relay.Interface) error {
 	return nil
 }
 
-func (ses *session) addSources(interfaces []relay.Interface) {
-	for _, in := range interfaces {
-		ses.sources = append(ses.sources, &source{origin: origin{ses.stream.agent, in.Name, pcap.LinkType(in.LinkType)}})
-	}
-}
-
 // add takes in a batch, less the records that it already has.
 func (s *store) add(ses *session, b *relay.Batch) error {
 	s.mu.Lock()

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/skimwire/skimwire/internal/capture/capturetest" //nolint:staticcheck // the tests' own vocabulary
+	. "github.com/skimwire/skimwire/internal/capture/capturetest"
 	"github.com/skimwire/skimwire/internal/capture/pcap"
 	"github.com/skimwire/skimwire/internal/testenv"
 )

@@ -43,7 +43,7 @@ func TestWholeAndCutFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, data := range [][]byte{file, packed.Bytes()} {
-			if got, err := readAll(data); err != io.EOF || !reflect.DeepEqual(got, []Packet{sample}) {
+			if got, err := readAll(data); !errors.Is(err, io.EOF) || !reflect.DeepEqual(got, []Packet{sample}) {
 				t.Errorf("got %v, %v", got, err)
 			}
 			for cut := 1; cut < 20; cut++ {
@@ -59,7 +59,7 @@ func TestBigEndianWithBinaryTime(t *testing.T) {
 	data, _ := hex.DecodeString(strings.ReplaceAll("0a0d0d0a 0000001c 1a2b3c4d 00010000 ffffffffffffffff 0000001c"+
 		"00000001 00000028 00010000 00000000 00090001 8a000000 000e0008 0000000000000064 00000028"+ // ticks of 1/1024 s, from second 100
 		"00000006 00000024 00000000 00000000 00000600 00000001 00000009 07000000 00000024", " ", ""))
-	if got, err := readAll(data); err != io.EOF || !reflect.DeepEqual(got, []Packet{{101.5e9, 9, []byte{7}}}) {
+	if got, err := readAll(data); !errors.Is(err, io.EOF) || !reflect.DeepEqual(got, []Packet{{101.5e9, 9, []byte{7}}}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -75,7 +75,7 @@ func FuzzReader(f *testing.F) {
 			again = AppendPacket(again, 0, &packets[i])
 		}
 		got, err := readAll(again)
-		if err != io.EOF || !slices.EqualFunc(got, packets, func(a, b Packet) bool { return a.Time == b.Time && bytes.Equal(a.Data, b.Data) }) {
+		if !errors.Is(err, io.EOF) || !slices.EqualFunc(got, packets, func(a, b Packet) bool { return a.Time == b.Time && bytes.Equal(a.Data, b.Data) }) {
 			t.Fatalf("got %v, %v; want %v", got, err, packets)
 		}
 	})

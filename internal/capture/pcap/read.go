@@ -53,7 +53,7 @@ func NewReader(src io.Reader) (*Reader, error) {
 		r.r = bufio.NewReaderSize(z, bufferSize)
 		magic, err = r.r.Peek(4)
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil, r.fault("too short to be a pcap or pcapng file")
 	} else if err != nil {
 		return nil, err

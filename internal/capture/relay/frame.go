@@ -121,7 +121,7 @@ func (r *Reader) Next() (Kind, []byte, error) {
 	for have, end := HeaderSize, HeaderSize+int(size); have < end; have = len(r.buf) {
 		more := min(end, max(cap(r.buf), 8*have, 1024)) - have
 		r.buf = slices.Grow(r.buf, more)[:have+more]
-		if _, err := io.ReadFull(r.R, r.buf[have:]); err == io.EOF {
+		if _, err := io.ReadFull(r.R, r.buf[have:]); errors.Is(err, io.EOF) {
 			return 0, nil, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return 0, nil, err

@@ -55,7 +55,7 @@ func TestEveryFlippedBitIsCaught(t *testing.T) {
 		for bit := range 8 * len(frame) {
 			b := slices.Clone(frame)
 			b[bit/8] ^= 1 << (bit % 8)
-			if _, _, err := (&Reader{R: bytes.NewReader(b)}).Next(); err == nil || err == io.EOF {
+			if _, _, err := (&Reader{R: bytes.NewReader(b)}).Next(); err == nil || errors.Is(err, io.EOF) {
 				t.Fatalf("%x: %v", b, err)
 			}
 		}

@@ -22,7 +22,7 @@ const (
 // Read passes each packet of the next block to f, which must not keep it. It
 // reports whether a block was ready.
 func (s *Socket) Read(f func(*pcap.Packet)) bool {
-	block := s.mem[s.next:][:blockSize]
+	block := s.mem[s.next:][:s.blockSize]
 	if loadShared(block[blockStatus:])&unix.TP_STATUS_USER == 0 {
 		return false
 	}
@@ -34,7 +34,7 @@ func (s *Socket) Read(f func(*pcap.Packet)) bool {
 	}
 	storeShared(block[blockCount:], 0) // for Pending
 	storeShared(block[blockStatus:], unix.TP_STATUS_KERNEL)
-	s.next = (s.next + blockSize) % len(s.mem)
+	s.next = (s.next + s.blockSize) % len(s.mem)
 	return true
 }
 

@@ -13,9 +13,12 @@ import (
 )
 
 const (
-	blockSize = 2 * pcap.MaxSnap // the kernel cuts a frame that does not fit in a block
-	blockAge  = 50               // milliseconds after which it hands over one that is not full
-	headroom  = 32               // before each frame, for a VLAN tag and an SLL2 header
+	// The kernel cuts a frame that does not fit in a block. It wakes us for
+	// each block, so they are larger still where the ring has room for many.
+	minBlock, maxBlock = 2 * pcap.MaxSnap, 2 << 20
+
+	blockAge = 100 // milliseconds after which it hands over one that is not full
+	headroom = 32  // before each frame, for a VLAN tag and an SLL2 header
 )
 
 // A Socket captures from one interface, or from [Any]. Exclude may be called
@@ -24,13 +27,14 @@ type Socket struct {
 	Name string
 	Link pcap.LinkType
 
-	config Config
-	fd     int
-	index  int // of the interface
-	state  string
-	mem    []byte
-	next   int // where the next block starts
-	packet pcap.Packet
+	config    Config
+	fd        int
+	index     int // of the interface
+	state     string
+	mem       []byte
+	blockSize int
+	next      int // where the next block starts
+	packet    pcap.Packet
 
 	mu      sync.Mutex // guards the filter
 	stopped bool
@@ -66,16 +70,19 @@ func (s *Socket) open(excluded []netip.AddrPort) (err error) {
 	if err := s.Exclude(excluded); err != nil {
 		return err
 	}
-	blocks := max(4, s.config.Size/blockSize)
+	for s.blockSize = minBlock; s.blockSize < maxBlock && 32*s.blockSize <= s.config.Size; {
+		s.blockSize *= 2
+	}
+	blocks := max(4, s.config.Size/s.blockSize)
 	if err := errors.Join(
 		unix.SetsockoptInt(s.fd, unix.SOL_PACKET, unix.PACKET_VERSION, unix.TPACKET_V3),
 		unix.SetsockoptInt(s.fd, unix.SOL_PACKET, unix.PACKET_RESERVE, headroom),
 		unix.SetsockoptTpacketReq3(s.fd, unix.SOL_PACKET, unix.PACKET_RX_RING, &unix.TpacketReq3{
-			Block_size: blockSize, Block_nr: uint32(blocks), Frame_size: blockSize, Frame_nr: uint32(blocks), Retire_blk_tov: blockAge}),
+			Block_size: uint32(s.blockSize), Block_nr: uint32(blocks), Frame_size: uint32(s.blockSize), Frame_nr: uint32(blocks), Retire_blk_tov: blockAge}),
 	); err != nil {
-		return fmt.Errorf("making a ring of %d bytes: %w", blocks*blockSize, err)
+		return fmt.Errorf("making a ring of %d bytes: %w", blocks*s.blockSize, err)
 	}
-	if s.mem, err = unix.Mmap(s.fd, 0, blocks*blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+	if s.mem, err = unix.Mmap(s.fd, 0, blocks*s.blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
 		return fmt.Errorf("mapping the ring: %w", err)
 	}
 	return s.bind(s.index)
