@@ -59,7 +59,7 @@ generated code if the go command and skimwire's source are at hand.`,
 	fs.DurationVar(&f.config.Duration, "duration", 30*time.Second, "how long the whole run should take")
 	fs.IntVar(&f.config.Rounds, "rounds", 6, "time everything `N` times")
 	fs.IntVarP(&f.config.Cores, "jobs", "j", 0, "time on `N` cores as well as on one (default: all)")
-	fs.IntVar(&f.limit, "limit", 1000, "measure the first `N` messages, or as many as fill 2MiB")
+	fs.IntVar(&f.limit, "limit", 1000, "measure the first `N` messages, or as many as fill 512KiB")
 	fs.Uint64Var(&f.seed, "seed", 1, "invent the messages from this `SEED`, and read no input")
 	fs.BoolVar(&f.config.Plans, "plans", false, "encode and decode through plans, and build no generated code")
 	fs.StringVar(&f.config.Source, "source", "", "`DIR` of skimwire's source, to build generated code against (default: where this program was built from)")

@@ -84,6 +84,7 @@ func Run(ctx context.Context, s *Samples, c Config) (*Report, error) {
 			return nil, err
 		}
 		r.Results = append(r.Results, c.Result)
+		c.check = nil // it holds the samples, which the collector would go through in every timing
 	}
 	err = r.measure(ctx, all, c, max(c.Duration-time.Since(start), c.Duration/2))
 	if ctx.Err() != nil {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/google/pprof/profile"
@@ -211,6 +212,21 @@ func TestFallsBackToPlans(t *testing.T) {
 				t.Error(text)
 			}
 		})
+	}
+}
+
+func TestSourceInTheModuleCache(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("GOMODCACHE", cache)
+	want := filepath.Join(cache, "github.com", "skimwire", "skimwire@v1.2.3")
+	if err := os.CopyFS(want, fstest.MapFS{"go.mod": {Data: []byte("module " + modulePath + "\n")}, "internal/bench/timing/timing.go": {}}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := cachedSource(t.Context(), "v1.2.3"); got != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := cachedSource(t.Context(), "v1.2.4"); err == nil || !strings.Contains(err.Error(), "cmd/skimwire@v1.2.4") {
+		t.Errorf("for another version, got %v", err)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // sampleBytes bounds the samples, so that a timing can pass over all of them.
-const sampleBytes = 2 << 20
+const sampleBytes = 512 << 10
 
 // Samples are the messages to measure.
 type Samples struct {
@@ -112,6 +112,8 @@ func difference(a, b any) (path string, differ bool) {
 			}
 		}
 		return "", !ok || len(x) != len(y)
+	case nil, bool, int64, uint64, string:
+		return "", a != b
 	}
 	// As text, a NaN equals itself, and a map is sorted.
 	return "", fmt.Sprintf("%#v", a) != fmt.Sprintf("%#v", b)

@@ -65,15 +65,20 @@ func findSource(ctx context.Context, given string) (string, error) {
 	if dir := filepath.Join(self, "..", "..", ".."); filepath.IsAbs(dir) && IsSource(dir) {
 		return dir, nil
 	}
-	remedy := "name a clone with --source"
-	if version := moduleVersion(); version != "" {
-		cache, err := goCommand(ctx, os.TempDir(), "env", "GOMODCACHE")
-		if dir := filepath.Join(cache, filepath.FromSlash(modulePath)+"@"+version); err == nil && IsSource(dir) {
-			return dir, nil
-		}
-		remedy += fmt.Sprintf(", or run 'go install %s/cmd/skimwire@%s'", modulePath, version)
+	return cachedSource(ctx, moduleVersion())
+}
+
+// cachedSource returns the directory of a version in the module cache.
+func cachedSource(ctx context.Context, version string) (string, error) {
+	const missing = "skimwire's source was not found; name a clone with --source"
+	if version == "" {
+		return "", errors.New(missing)
 	}
-	return "", errors.New("skimwire's source was not found; " + remedy)
+	cache, err := goCommand(ctx, os.TempDir(), "env", "GOMODCACHE")
+	if dir := filepath.Join(cache, filepath.FromSlash(modulePath)+"@"+version); err == nil && IsSource(dir) {
+		return dir, nil
+	}
+	return "", fmt.Errorf("%s, or run 'go install %s/cmd/skimwire@%s'", missing, modulePath, version)
 }
 
 // moduleVersion returns the version that this program was built from, or "" if
