@@ -47,6 +47,8 @@ type Agent struct {
 	queue   *queue
 	exclude func([]netip.AddrPort) error // keeps connections out of the capture
 
+	allSpooled atomic.Bool // so a collector that fails is not worth waiting for
+
 	packets, bytes, acked, sentBytes, connections, connected, inMemory, inSpool *atomic.Int64
 	dropped                                                                     *metrics.Family
 }
@@ -95,7 +97,7 @@ func (a *Agent) deliver(ctx context.Context, produce func(context.Context) error
 	}()
 
 	err := produce(ctx)
-	if spooled := a.queue.finish(); spooled && a.connected.Load() == 0 {
+	if a.allSpooled.Store(a.queue.finish()); a.allSpooled.Load() && a.connected.Load() == 0 {
 		stopSending()
 	} else if len(a.Files) == 0 {
 		stop() // in case capture ended by failing

@@ -27,7 +27,7 @@ type sender struct {
 	doubtAt string
 
 	mu     sync.Mutex       // a dialer may try two addresses at once
-	recent []netip.AddrPort // the ends of our connections
+	recent []netip.AddrPort // the addresses that collectors' names have had
 }
 
 // run returns when all is acknowledged or ctx is done, or with an error if
@@ -43,7 +43,7 @@ func (s *sender) run(ctx context.Context) error {
 		}
 		before, acked := s.connections.Load(), s.acked.Load()
 		err := s.session(ctx, s.To[i], hello)
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || err != nil && s.allSpooled.Load() {
 			return nil
 		} else if err == nil {
 			continue
@@ -114,12 +114,12 @@ func (s *sender) session(ctx context.Context, addr string, hello *relay.Hello) e
 		return err
 	}
 
+	s.connections.Add(1)
+	s.connected.Store(1)
 	s.Logf("connected to %s", addr)
 	if addr != s.doubtAt {
 		s.logDoubt("and " + addr + " may now both hold")
 	}
-	s.connections.Add(1)
-	s.connected.Store(1)
 	s.queue.connect(hello.Stream.Id)
 	s.queue.ack(next)
 	var helpers sync.WaitGroup
@@ -138,13 +138,13 @@ func (s *sender) session(ctx context.Context, addr string, hello *relay.Hello) e
 // dial returns a connection that closes when ctx is done.
 func (s *sender) dial(ctx context.Context, addr string) (net.Conn, error) {
 	d := net.Dialer{Timeout: s.Timeout, Control: func(_, remote string, _ syscall.RawConn) error { return s.hide(remote) }}
+	d.LocalAddr = &net.TCPAddr{} // a port that is bound is not shared with connections that should be captured
 	conn, err := d.DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
-	// Address translation on this machine may change the far end before we see it.
-	if err := s.hide(conn.LocalAddr().String()); err != nil || s.TLS == nil {
+	if err := s.hideLocal(conn); err != nil || s.TLS == nil {
 		return conn, err
 	}
 	config := s.TLS.Clone()
@@ -163,22 +163,28 @@ func (s *sender) dial(ctx context.Context, addr string) (net.Conn, error) {
 	return secure, nil
 }
 
-// hide keeps an endpoint out of the capture, as well as the last few before it.
-func (s *sender) hide(endpoint string) error {
-	e, err := netip.ParseAddrPort(endpoint)
+// hide keeps the far end of a connection out of the capture, as well as the last few before it.
+func (s *sender) hide(remote string) error {
+	e, err := netip.ParseAddrPort(remote)
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	always := literalEndpoints(s.To)
-	if slices.Contains(always, e) {
-		return nil
+	const keep = 4
+	if !slices.Contains(literalEndpoints(s.To), e) {
+		s.recent = append(slices.DeleteFunc(s.recent, func(old netip.AddrPort) bool { return old == e }), e)
+		s.recent = s.recent[max(0, len(s.recent)-keep):]
 	}
-	const keep = 6
-	s.recent = append(slices.DeleteFunc(s.recent, func(old netip.AddrPort) bool { return old == e }), e)
-	s.recent = s.recent[max(0, len(s.recent)-keep):]
-	return s.exclude(append(always, s.recent...))
+	return s.exclude(slices.Concat(literalEndpoints(s.To), s.recent))
+}
+
+// hideLocal hides our own end too, until the next dial, since address
+// translation on this machine may change the far end before we see it.
+func (s *sender) hideLocal(conn net.Conn) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.exclude(append(slices.Concat(literalEndpoints(s.To), s.recent), conn.LocalAddr().(*net.TCPAddr).AddrPort()))
 }
 
 // literalEndpoints returns the addresses that need no resolving.

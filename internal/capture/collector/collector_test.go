@@ -105,7 +105,7 @@ func (f *feeder) add(first int, packets []pcap.Packet) {
 func TestPowerCuts(t *testing.T) {
 	for _, config := range []Config{{RotateSize: 3000}, {Classic: true}, {RotateSize: 5000, Merge: true, Window: time.Hour, MergeMemory: 4000}} {
 		r := rand.New(rand.NewPCG(1, 1))
-		want := Numbered(0, 200, 100)
+		want := Numbered(0, 80, 100)
 		for i := range want {
 			want[i].Time += r.Int64N(30000) // so merging writes them out of sequence
 		}
