@@ -331,8 +331,8 @@ func BenchmarkPage(b *testing.B) {
 			}
 			s := open(b, location, c)
 			var deep ID
-			for range 200 {
-				records := slices.Repeat([]Record{s.Prepare(new(core.Tree), doc, "")}, 5000)
+			for range 1000 {
+				records := slices.Repeat([]Record{s.Prepare(new(core.Tree), doc, "")}, 1000)
 				s.Save(records)
 				check(b, records[0].Err)
 				deep = records[0].ID
