@@ -140,6 +140,7 @@ func (c *Conn) Check(messages ...Message) error {
 
 // Schema returns VPP's own description of its API: a JSON array of modules,
 // which "skimwire gen" and package vppfile read as they do an .api.json file.
+// VPP leaves out the module memclnt, which has control_ping.
 func (c *Conn) Schema(ctx context.Context) ([]byte, error) {
 	const textAt = 10
 	reply := Raw{Info: schemaInfo.Reply}

@@ -29,6 +29,7 @@ type Options struct {
 
 	// Spin is how long a caller polls for its reply before it blocks. Some tens
 	// of microseconds make calls quicker, and keep a core busy meanwhile.
+	// It has an effect only on Linux.
 	Spin time.Duration
 	// Probe is how long VPP may be silent before it is pinged, and how long a
 	// request may stay unanswered after a later one was answered before it fails

@@ -3,8 +3,6 @@ package vpp
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"time"
 )
 
@@ -14,6 +12,7 @@ import (
 type reader struct {
 	in       inbox
 	reading  bool
+	behind   bool   // the last read left bytes in the socket
 	reads    uint64 // that have ended
 	sleeping int
 	wakes    uint64
@@ -25,8 +24,8 @@ type sleeper struct {
 	asleep bool
 }
 
-// tick is how often serve looks at a session that callers are reading. It bounds
-// how long such a caller is deaf to its context.
+// tick is how long a caller waits in a read, deaf to its context, before it
+// leaves the reading to serve, and how often serve looks whether anybody reads.
 const tick = 5 * time.Millisecond
 
 // await returns when ready is true or ctx is done. It is called with the session
@@ -37,7 +36,7 @@ func (s *session) await(ctx context.Context, w *sleeper, ready func() bool) (err
 			break
 		}
 		if patient && !s.reading {
-			patient = s.read(s.opts.Spin)
+			patient = s.read(readPlan{spin: s.opts.Spin, limit: tick})
 		} else {
 			s.sleep(ctx, w)
 		}
@@ -88,30 +87,45 @@ func (s *session) handOver() {
 	}
 }
 
+// A readPlan says how to wait for bytes.
+type readPlan struct {
+	nap   time.Duration // first sleep, while they gather
+	spin  time.Duration // then poll
+	limit time.Duration // then block
+}
+
+// nap returns how long to leave VPP to work through many calls. Waking a reader
+// for each reply costs VPP more than most requests do, and once the socket is
+// full it writes its replies in bulk. No VPP is done with them all by then.
+func (s *session) nap() time.Duration {
+	const fewCalls, perCall = 64, 200 * time.Nanosecond
+	if s.calls.count < fewCalls || s.behind {
+		return 0
+	}
+	return min(time.Duration(s.calls.count)*perCall, tick)
+}
+
 // read reads once, with the session unlocked, and dispatches what came. It
-// reports false if it was interrupted.
-func (s *session) read(spin time.Duration) bool {
-	s.reading = true
+// reports false if nothing did.
+func (s *session) read(plan readPlan) bool {
+	s.reading, plan.nap = true, s.nap()
 	s.mu.Unlock()
-	n, err := s.sock.read(s.in.space(), spin)
+	space := s.in.space()
+	n, err := s.sock.read(space, plan)
 	s.mu.Lock()
-	s.reading = false
+	s.reading, s.behind = false, n == len(space)
 	s.reads++
-	switch {
-	case err == nil:
+	if err == nil {
 		err = s.in.deliver(n, s.opts.MaxSize, s.dispatch)
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		_ = s.sock.SetReadDeadline(time.Time{}) // if this fails, so does the next read
-		return false
 	}
 	if err != nil {
 		s.fail(cmp.Or(s.writeErr, err))
 	}
-	return true
+	return n > 0
 }
 
 // serve runs as long as the session. It reads when callers sleep or none comes,
-// relieves a caller whose read takes long, and checks on VPP's health.
+// and checks on VPP's health.
 func (s *session) serve() {
 	timer := time.NewTimer(tick)
 	defer timer.Stop()
@@ -125,10 +139,7 @@ func (s *session) serve() {
 			ticked = true
 		}
 		s.mu.Lock()
-		switch quiet := ticked && s.reads == seen; {
-		case quiet && s.reading:
-			_ = s.sock.SetReadDeadline(time.Unix(1, 0))
-		case quiet || s.sleeping > 0:
+		if ticked && s.reads == seen || s.sleeping > 0 {
 			s.standIn()
 		}
 		if ticked {
@@ -144,8 +155,7 @@ func (s *session) serve() {
 // to read for itself.
 func (s *session) standIn() {
 	for wakes := s.wakes; s.err == nil && !s.reading && (s.wakes == wakes || s.sleeping > 0); {
-		_ = s.sock.SetReadDeadline(time.Now().Add(s.opts.patience() / 4))
-		s.read(0)
+		s.read(readPlan{limit: s.opts.patience() / 4})
 		s.checkHealth(time.Now())
 	}
 }

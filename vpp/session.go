@@ -2,7 +2,6 @@ package vpp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -49,7 +48,7 @@ func openSession(ctx context.Context, path string, opts *Options) (*session, err
 	}
 	sock, err := newSocket(conn.(*net.UnixConn))
 	if err != nil {
-		return nil, errors.Join(err, conn.Close())
+		return nil, err
 	}
 	s := newSession(sock, opts)
 	s.workers.Go(s.serve)
@@ -149,7 +148,7 @@ func (s *session) fail(cause error) {
 		s.err = fmt.Errorf("%w: %w", ErrDisconnected, cause)
 		s.lastWords()
 	}
-	s.sock.Close()
+	s.sock.close()
 	for c := range s.calls.all() {
 		s.finish(c, s.err)
 	}

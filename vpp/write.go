@@ -156,7 +156,7 @@ func (s *session) drain() {
 	for more := true; more; {
 		frames, s.out = s.out, frames[:0]
 		s.mu.Unlock()
-		_, err := s.sock.Write(frames)
+		err := s.sock.write(frames)
 		s.mu.Lock()
 		more = s.wrote(err)
 	}
@@ -171,7 +171,7 @@ func (s *session) wrote(err error) bool {
 		// The replies that came before the fault are still to be read. After
 		// them the reader finds the end of the file, and ends the session.
 		s.writeErr, s.out = err, nil
-		_ = s.sock.CloseRead()
+		s.sock.closeRead()
 	}
 	s.writing = len(s.out) > 0 && s.err == nil
 	return s.writing

@@ -49,10 +49,21 @@ func dial(b *testing.B, o vpp.Options) *vpp.Conn {
 	return conn
 }
 
+// shared is the one connection of GoVPP's. Each that it closes can leave VPP
+// spinning on a dead socket, which would spoil the figures that follow.
+var shared *core.Connection
+
 func dialGoVPP(b *testing.B) *core.Connection {
-	conn := must(core.Connect(socketclient.NewVppClient(realSocket(b))))
-	b.Cleanup(conn.Disconnect)
-	return conn
+	if shared == nil {
+		shared = must(core.Connect(socketclient.NewVppClient(realSocket(b))))
+	}
+	return shared
+}
+
+func TestMain(m *testing.M) {
+	if m.Run(); shared != nil {
+		shared.Disconnect()
+	}
 }
 
 func BenchmarkCallVPP(b *testing.B) {
