@@ -117,7 +117,7 @@ func (a *app) schema(ctx context.Context) ([]byte, error) {
 	if _, missing := errors.AsType[*vpp.MissingError](err); missing {
 		err = cli.Usagef("this VPP cannot describe its API: give --api, such as /usr/share/vpp/api")
 	}
-	return text, err
+	return jsonapi.WithPing(text), err
 }
 
 // message returns the message with a name.

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,7 +92,6 @@ func TestCommands(t *testing.T) {
 		{[]string{"cli", "bad", "one"}, 1, "", "(NO_SUCH_ENTRY): bad one"},
 		{[]string{"list", "peer"}, 0, "call   peer_add\ndump   peer_dump\nwatch  want_peers\n", ""},
 		{[]string{"show", "peer_dump"}, 0, "peer_dump (CRC 00000003)\n\npeer_details (CRC 00000004)\n  name  string[8]\n", ""},
-		{[]string{"schema"}, 0, "[" + string(must(os.ReadFile(labSchema))) + "]\n", ""},
 
 		{[]string{"call", "peer_ad"}, 2, "", "peer_add"},
 		{[]string{"call", "peer_dump"}, 2, "", "skimvpp dump"},
@@ -113,6 +113,19 @@ func TestCommands(t *testing.T) {
 			if code != c.code || stdout != c.stdout || !strings.Contains(stderr, c.stderr) || c.stderr == "" && stderr != "" {
 				t.Errorf("%q: exit %d\n%s\n%s\nwant exit %d\n%s\n%s", c.args, code, stdout, stderr, c.code, c.stdout, c.stderr)
 			}
+		}
+	}
+}
+
+func TestSchema(t *testing.T) {
+	s, saved := lab(t), filepath.Join(t.TempDir(), "vpp.api.json")
+	_, schema, _ := skimvpp("", "--socket", s.Path, "schema")
+	if err := os.WriteFile(saved, []byte(schema), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, request := range []string{"peer_add", "control_ping"} {
+		if code, stdout, stderr := skimvpp("", "--socket", s.Path, "--api", saved, "call", request); code != 0 || !strings.HasPrefix(stdout, `{"retval":0,`) {
+			t.Errorf("%s: exit %d\n%s\n%s", request, code, stdout, stderr)
 		}
 	}
 }
