@@ -49,7 +49,7 @@ func Is(text string) bool {
 
 var (
 	connection = []string{"tls-ca", "tls-cert", "tls-key", "sasl", "password-file", "insecure"}
-	topicName  = regexp.MustCompile(`^[\w.-]{1,249}$`)
+	topicName  = regexp.MustCompile(`^[\w.-]+$`)
 
 	errShape    = errors.New("a Kafka address is kafka://HOST:PORT/TOPIC, or kafkas:// for TLS")
 	errPassword = errors.New("a password in a URL would show in logs and process lists: use password-file=FILE, or $" + PasswordEnv)

@@ -41,10 +41,10 @@ func (in *Inputs) followFile(t *tail) {
 		if fault, ok := errors.AsType[*stream.Error](err); ok && t.ended {
 			// The file ends in part of a message, which the user may choose to skip.
 			l.Messages = append(l.Messages[:0], stream.Message{Place: fault.Place, Err: fault.Err})
-		} else if err != io.EOF {
+		} else if !errors.Is(err, io.EOF) {
 			l.err = err
 		}
-		if err != io.EOF && !in.lend(l) {
+		if !errors.Is(err, io.EOF) && !in.lend(l) {
 			return
 		}
 		_ = t.file.Close()
@@ -76,7 +76,7 @@ func (t *tail) Read(p []byte) (int, error) {
 			return 0, context.Canceled
 		}
 		n, err := t.file.Read(p)
-		if t.offset, t.left = t.offset+int64(n), t.left-int64(n); err != io.EOF {
+		if t.offset, t.left = t.offset+int64(n), t.left-int64(n); !errors.Is(err, io.EOF) {
 			return n, err
 		}
 		t.ended, t.left = t.next != nil, 0

@@ -100,10 +100,10 @@ func (in *Inputs) admit(c connection, name string, end func(clean bool)) {
 	in.streams.Go(func() {
 		defer func() { <-in.places }()
 		err := in.receive(c, name)
-		end(err == io.EOF)
+		end(errors.Is(err, io.EOF))
 		fault, _ := errors.AsType[*stream.Error](err)
 		idle := in.ctx.Err() != nil && errors.Is(err, os.ErrDeadlineExceeded) && (fault == nil || len(fault.Partial) == 0)
-		if err != nil && err != io.EOF && !idle {
+		if err != nil && !errors.Is(err, io.EOF) && !idle {
 			in.dropped(err)
 		}
 	})
@@ -122,7 +122,7 @@ func (in *Inputs) receive(c connection, name string) error {
 	}
 	_ = c.SetReadDeadline(time.Time{})
 	// A sender that says nothing, as a health check does, takes no buffer and has no message.
-	if _, err := r.Peek(1); err == io.EOF {
+	if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 		return err
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
