@@ -107,7 +107,8 @@ func (w *FlatBuffersWriter) Struct(dst []byte, ref, size, align int) ([]byte, in
 
 // Text appends a string that must be UTF-8.
 func (w *FlatBuffersWriter) Text(dst []byte, ref int, s string) []byte {
-	return putFlatText(&w.writer, dst, ref, s)
+	dst = putFlatText(&w.writer, dst, ref, s)
+	return dst
 }
 
 func copyFlatText(w *writer, dst []byte, ref int, s string) []byte {

@@ -12,17 +12,20 @@ type ProtobufWriter struct{ writer }
 
 // Text appends a string that must be UTF-8.
 func (w *ProtobufWriter) Text(dst []byte, tag byte, s string) []byte {
-	return putText(&w.writer, dst, tag, protobufText, s)
+	dst = putText(&w.writer, dst, tag, protobufText, s)
+	return dst
 }
 
 // String appends a string that need not be UTF-8.
 func (w *ProtobufWriter) String(dst []byte, tag byte, s string) []byte {
-	return putText(&w.writer, dst, tag, protobufText|unchecked, s)
+	dst = putText(&w.writer, dst, tag, protobufText|unchecked, s)
+	return dst
 }
 
 // Bytes appends bytes.
 func (w *ProtobufWriter) Bytes(dst []byte, tag byte, b []byte) []byte {
-	return putText(&w.writer, dst, tag, protobufText|unchecked, asString(b))
+	dst = putText(&w.writer, dst, tag, protobufText|unchecked, asString(b))
+	return dst
 }
 
 // EndShort is [pbwire.EndBytes] for a length of one byte, and small enough to

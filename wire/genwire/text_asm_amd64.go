@@ -7,6 +7,10 @@ import "github.com/skimwire/skimwire/internal/utf8scan"
 // With AVX-512 a short string is one masked load and one masked store. There
 // is no branch on its length to mispredict, and the load tells if it is ASCII.
 
+// The noescape mark also hides that the result is dst, which the compiler might then
+// keep in a stack frame that the result outlives. So each caller assigns the
+// result to dst and returns that, which shows it.
+
 // vectorLimit is the length from which the assembly leaves a string to Go.
 var vectorLimit = 32 * Bit(utf8scan.HasVector)
 

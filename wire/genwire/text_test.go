@@ -57,3 +57,26 @@ func FuzzTwins(f *testing.F) {
 	f.Add([]byte("naïve"), uint8(9))
 	f.Fuzz(func(t *testing.T, b []byte, room uint8) { checkTwins(t, text, buffer, b[:min(len(b), 300)], int(room)) })
 }
+
+// TestResultsOutliveTheirFrames has each writer return a buffer that would be
+// on the stack, if the compiler did not know that it is the result.
+func TestResultsOutliveTheirFrames(t *testing.T) {
+	var results [][]byte
+	for _, write := range []func(string) []byte{
+		func(s string) []byte { return new(ProtobufWriter).Text(make([]byte, 4, 64), 1, s) },
+		func(s string) []byte { return new(ProtobufWriter).String(make([]byte, 4, 64), 1, s) },
+		func(s string) []byte { return new(ProtobufWriter).Bytes(make([]byte, 4, 64), 1, []byte(s)) },
+		func(s string) []byte { return new(Y3Writer).Text(make([]byte, 4, 64), 1, s) },
+		func(s string) []byte { return new(Y3Writer).String(make([]byte, 4, 64), 1, s) },
+		func(s string) []byte { return new(MsgpackWriter).Text(make([]byte, 4, 64), s) },
+		func(s string) []byte { return new(FlatBuffersWriter).Text(make([]byte, 4, 64), 0, s) },
+	} {
+		results = append(results, write("kept"))
+		write("lost")
+	}
+	for i, result := range results {
+		if !bytes.Contains(result, []byte("kept")) {
+			t.Errorf("writer %d leaves %q", i, result)
+		}
+	}
+}

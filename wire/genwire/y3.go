@@ -15,12 +15,14 @@ type Y3Writer struct {
 
 // Text appends a string that must be UTF-8.
 func (w *Y3Writer) Text(dst []byte, id byte, s string) []byte {
-	return putText(&w.writer, dst, id, y3Text, s)
+	dst = putText(&w.writer, dst, id, y3Text, s)
+	return dst
 }
 
 // String appends a string that need not be UTF-8.
 func (w *Y3Writer) String(dst []byte, id byte, s string) []byte {
-	return putText(&w.writer, dst, id, y3Text|unchecked, s)
+	dst = putText(&w.writer, dst, id, y3Text|unchecked, s)
+	return dst
 }
 
 // Bytes appends bytes.
