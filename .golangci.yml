@@ -20,5 +20,9 @@ linters:
       checks: [all, -ST1005, -QF1001, -QF1008]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Only io.EOF itself is a clean end: one that is wrapped is a failure.
+      - linters: [errorlint]
+        source: '[=!]= io\.EOF\b'
 formatters:
   enable: [gofmt]

@@ -143,13 +143,17 @@ func TestAPIOnlyGrows(t *testing.T) {
 
 func TestPublicPackagesHaveExamples(t *testing.T) {
 	for _, p := range publicPackages(t) {
-		if strings.HasSuffix(p.PkgPath, "/genwire") { // only generated code may call it
+		example := regexp.MustCompile(`(?s)func Example.*// Output:`)
+		switch strings.TrimPrefix(p.PkgPath, module+"/") {
+		case "wire/genwire": // only generated code may call it
 			continue
+		case "vpp/stats": // its example needs a VPP
+			example = regexp.MustCompile(`func Example`)
 		}
 		tests, _ := filepath.Glob(filepath.Join(p.Dir, "*_test.go"))
 		if !slices.ContainsFunc(tests, func(name string) bool {
 			text, _ := os.ReadFile(name)
-			return regexp.MustCompile(`(?s)func Example.*// Output:`).Match(text)
+			return example.Match(text)
 		}) {
 			t.Errorf("%s has no runnable example", p.PkgPath)
 		}

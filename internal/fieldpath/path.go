@@ -110,9 +110,10 @@ func Split(list string) []string {
 // s if that never ends.
 func QuotedLen(s string) int {
 	for i := 1; i < len(s); i++ {
-		if s[i] == '\\' {
+		switch s[i] {
+		case '\\':
 			i++
-		} else if s[i] == s[0] {
+		case s[0]:
 			return i + 1
 		}
 	}
