@@ -6,15 +6,15 @@ import (
 	flatbuffers "github.com/google/flatbuffers/go"
 )
 
-/// A Document is one report.
+// / A Document is one report.
 type DocumentT struct {
-	Name string `json:"name"`
+	Name       string       `json:"name"`
 	Department *DepartmentT `json:"department"`
-	Price *PriceT `json:"price"`
-	Owner *OwnerT `json:"owner"`
-	Data *DataT `json:"data"`
-	Delivery *DeliveryT `json:"delivery"`
-	Goods []*GoodsT `json:"goods"`
+	Price      *PriceT      `json:"price"`
+	Owner      *OwnerT      `json:"owner"`
+	Data       *DataT       `json:"data"`
+	Delivery   *DeliveryT   `json:"delivery"`
+	Goods      []*GoodsT    `json:"goods"`
 }
 
 func (t *DocumentT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
@@ -237,9 +237,10 @@ func DocumentStartGoodsVector(builder *flatbuffers.Builder, numElems int) flatbu
 func DocumentEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type DepartmentT struct {
-	Code string `json:"code"`
-	Time int64 `json:"time"`
+	Code     string     `json:"code"`
+	Time     int64      `json:"time"`
 	Employee *EmployeeT `json:"employee"`
 }
 
@@ -357,10 +358,11 @@ func DepartmentAddEmployee(builder *flatbuffers.Builder, employee flatbuffers.UO
 func DepartmentEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type EmployeeT struct {
-	Name string `json:"name"`
+	Name    string `json:"name"`
 	Surname string `json:"surname"`
-	Code string `json:"code"`
+	Code    string `json:"code"`
 }
 
 func (t *EmployeeT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
@@ -475,6 +477,7 @@ func EmployeeAddCode(builder *flatbuffers.Builder, code flatbuffers.UOffsetT) {
 func EmployeeEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type PriceT struct {
 	CategoryA string `json:"category_a"`
 	CategoryB string `json:"category_b"`
@@ -593,8 +596,9 @@ func PriceAddCategoryC(builder *flatbuffers.Builder, categoryC flatbuffers.UOffs
 func PriceEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type OwnerT struct {
-	Uuid string `json:"uuid"`
+	Uuid   string `json:"uuid"`
 	Secret string `json:"secret"`
 }
 
@@ -693,6 +697,7 @@ func OwnerAddSecret(builder *flatbuffers.Builder, secret flatbuffers.UOffsetT) {
 func OwnerEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type DataT struct {
 	Transaction *TransactionT `json:"transaction"`
 }
@@ -777,9 +782,10 @@ func DataAddTransaction(builder *flatbuffers.Builder, transaction flatbuffers.UO
 func DataEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type TransactionT struct {
-	Type string `json:"type"`
-	Uuid string `json:"uuid"`
+	Type      string `json:"type"`
+	Uuid      string `json:"uuid"`
 	PointCode string `json:"point_code"`
 }
 
@@ -895,8 +901,9 @@ func TransactionAddPointCode(builder *flatbuffers.Builder, pointCode flatbuffers
 func TransactionEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type DeliveryT struct {
-	Company string `json:"company"`
+	Company string    `json:"company"`
 	Address *AddressT `json:"address"`
 }
 
@@ -997,10 +1004,11 @@ func DeliveryAddAddress(builder *flatbuffers.Builder, address flatbuffers.UOffse
 func DeliveryEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type AddressT struct {
-	Code string `json:"code"`
-	Country string `json:"country"`
-	Street string `json:"street"`
+	Code      string `json:"code"`
+	Country   string `json:"country"`
+	Street    string `json:"street"`
 	Apartment string `json:"apartment"`
 }
 
@@ -1133,10 +1141,11 @@ func AddressAddApartment(builder *flatbuffers.Builder, apartment flatbuffers.UOf
 func AddressEnd(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
 	return builder.EndObject()
 }
+
 type GoodsT struct {
-	Name string `json:"name"`
-	Amount int32 `json:"amount"`
-	Code string `json:"code"`
+	Name   string `json:"name"`
+	Amount int32  `json:"amount"`
+	Code   string `json:"code"`
 }
 
 func (t *GoodsT) Pack(builder *flatbuffers.Builder) flatbuffers.UOffsetT {
