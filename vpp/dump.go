@@ -86,7 +86,7 @@ func (d *dump) each(ctx context.Context, yield func(error) bool) error {
 				return err
 			}
 			progress = true
-		case err == io.EOF: //nolint:errorlint // a lost connection wraps the same error
+		case err == io.EOF: // a lost connection wraps the same error
 			return nil
 		case errors.Is(err, errAgain) && d.advance(progress):
 			if err := d.send(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
 )
@@ -62,7 +63,7 @@ func (b *Builder) tag(id int) y3wire.Tag {
 // sized is tag for a packet whose length has to be checked too.
 func (b *Builder) sized(id int, length int64) y3wire.Tag {
 	if length < 0 || length > math.MaxInt32 {
-		b.fail(fmt.Errorf("y3codec: id %s: length %d: %w", idName(id), length, wire.ErrUnsupported))
+		b.fail(fmt.Errorf("y3codec: id %s: length %d: %w", y3scan.IDName(id), length, wire.ErrUnsupported))
 	}
 	return b.tag(id)
 }
@@ -117,7 +118,7 @@ func (b *Builder) Value(id int, v any) {
 
 // Raw adds packets that are already encoded. It checks that they are whole.
 func (b *Builder) Raw(packets []byte) {
-	b.fail(check(packets, span{tag: node, end: len(packets)}, min(b.codec.Limits.MaxDepth-b.depth, math.MaxInt-1)+1))
+	b.fail(y3scan.Check(packets, y3scan.Span{Tag: node, End: len(packets)}, min(b.codec.Limits.MaxDepth-b.depth, math.MaxInt-1)+1))
 	b.buf = append(b.buf, packets...)
 }
 

@@ -69,8 +69,6 @@ func checkID(id int) error {
 	return nil
 }
 
-func idName(id int) string { return fmt.Sprintf("0x%02x", id) }
-
 // The flags of each shape of packet.
 const (
 	primitive y3wire.Tag = 0

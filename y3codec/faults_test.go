@@ -126,7 +126,7 @@ func TestStreamedValueEndsAtItsLength(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, _, _, err := y3codec.OpenPacket(r); err != io.EOF { //nolint:errorlint // callers compare it so
+	if _, _, _, err := y3codec.OpenPacket(r); err != io.EOF { // callers compare it so
 		t.Errorf("got %v at the end", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
 )
@@ -56,7 +57,7 @@ func (c Codec) Append(dst []byte, id int, v any, signals ...Signal) ([]byte, err
 		return dst, err
 	}
 	if id == rootID || isSignal(id) {
-		return dst, fmt.Errorf("y3codec: id %s is reserved: those for data start at %#x", idName(id), firstDataID)
+		return dst, fmt.Errorf("y3codec: id %s is reserved: those for data start at %#x", y3scan.IDName(id), firstDataID)
 	}
 	e := encoder{c, len(dst)}
 	b, start := y3wire.Begin(dst, node|rootID)
@@ -82,7 +83,7 @@ func (e *encoder) signals(b []byte, signals []Signal) ([]byte, error) {
 	var seen uint64
 	for _, s := range signals {
 		if !isSignal(s.ID) || seen&(1<<s.ID) != 0 {
-			return nil, fmt.Errorf("y3codec: signal %s: each needs an id of its own, from 0x02 to 0x0f", idName(s.ID))
+			return nil, fmt.Errorf("y3codec: signal %s: each needs an id of its own, from 0x02 to 0x0f", y3scan.IDName(s.ID))
 		}
 		seen |= 1 << s.ID
 		switch tag := y3wire.Tag(s.ID); v := s.Value.(type) {
@@ -93,7 +94,7 @@ func (e *encoder) signals(b []byte, signals []Signal) ([]byte, error) {
 		case float64:
 			b = y3wire.AppendFloat64(b, tag, v)
 		default:
-			return nil, fmt.Errorf("y3codec: signal %s is %v, not string, int64 or float64", idName(s.ID), reflect.TypeOf(v))
+			return nil, fmt.Errorf("y3codec: signal %s is %v, not string, int64 or float64", y3scan.IDName(s.ID), reflect.TypeOf(v))
 		}
 	}
 	return b, nil

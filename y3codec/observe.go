@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/internal/y3stream"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
@@ -78,7 +79,7 @@ func (o *observer) run(r io.Reader) error {
 	for {
 		o.message, o.found = o.message+1, 0
 		h, err := o.Root()
-		if err == io.EOF { //nolint:errorlint // a reader never wraps its end
+		if err == io.EOF { // a reader never wraps its end
 			return nil
 		}
 		if err == nil {
@@ -163,7 +164,7 @@ func (o *observer) children(path match, end int64, depth int) error {
 		}
 		id := h.Tag.ID()
 		if err := o.packet(h, path.step(id, &seen), match{watch: &o.anywhere}.step(id, &o.found), depth-1); err != nil {
-			return wire.InField(err, idName(id))
+			return wire.InField(err, y3scan.IDName(id))
 		}
 	}
 }

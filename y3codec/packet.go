@@ -5,57 +5,18 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/internal/y3stream"
-	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
 )
 
-// A span is the place of one packet in a buffer.
-type span struct {
-	tag               y3wire.Tag
-	start, value, end int
-}
-
-// next returns the packet at b[pos:].
-func next(b []byte, pos int) (span, error) {
-	if rest := b[pos:]; len(rest) > 1 && rest[1] < 0x40 && int(rest[1]) <= len(rest)-2 {
-		return span{y3wire.Tag(rest[0]), pos, pos + 2, pos + 2 + int(rest[1])}, nil
-	}
-	tag, value, n := y3wire.ConsumePacket(b[pos:])
-	if n < 0 {
-		return span{}, wire.Malformed(pos, y3wire.ParseError(n))
-	}
-	return span{tag, pos, pos + n - len(value), pos + n}, nil
-}
-
 // first returns the packet at the start of b, if it is within the limit.
-func (c *Codec) first(b []byte) (span, error) {
-	s, err := next(b, 0)
-	if err == nil && s.end > c.Limits.MaxSize {
-		err = y3stream.TooLarge(0, int64(s.end), c.Limits.MaxSize)
+func (c *Codec) first(b []byte) (y3scan.Span, error) {
+	s, err := y3scan.Next(b, 0)
+	if err == nil && s.End > c.Limits.MaxSize {
+		err = y3stream.TooLarge(0, int64(s.End), c.Limits.MaxSize)
 	}
 	return s, err
-}
-
-// check checks that the nodes in s, at every depth, are runs of whole packets.
-func check(b []byte, s span, depth int) error {
-	if !s.tag.IsNode() {
-		return nil
-	}
-	if depth <= 0 {
-		return wire.Malformed(s.start, wire.ErrTooDeep)
-	}
-	for pos := s.value; pos < s.end; {
-		child, err := next(b[:s.end], pos)
-		if err == nil {
-			err = check(b, child, depth-1)
-		}
-		if err != nil {
-			return wire.InField(err, idName(y3wire.Tag(b[pos]).ID()))
-		}
-		pos = child.end
-	}
-	return nil
 }
 
 // A Packet is a well-formed packet, with everything in it. It points into the
@@ -77,11 +38,11 @@ func newPacket(raw []byte, header int, offset int64, d y3wire.Dialect) Packet {
 func (p Packet) offset() int64           { return int64(p.facts >> 24) }
 func (p Packet) dialect() y3wire.Dialect { return y3wire.Dialect(p.facts >> 16) }
 func (p Packet) header() int             { return int(uint8(p.facts >> 8)) }
-func (p Packet) span() span              { return span{p.Tag(), 0, p.header(), len(p.raw)} }
+func (p Packet) span() y3scan.Span       { return y3scan.Span{Tag: p.Tag(), Start: 0, Value: p.header(), End: len(p.raw)} }
 
-// packet returns the packet at s in b, which starts at the given offset.
-func (s span) packet(b []byte, offset int64, d y3wire.Dialect) Packet {
-	return newPacket(b[s.start:s.end:s.end], s.value-s.start, offset+int64(s.start), d)
+// packetAt returns the packet at s in b, which starts at the given offset.
+func packetAt(s y3scan.Span, b []byte, offset int64, d y3wire.Dialect) Packet {
+	return newPacket(b[s.Start:s.End:s.End], s.Value-s.Start, offset+int64(s.Start), d)
 }
 
 // Parse checks the packet at the start of b, and returns it and the bytes after it.
@@ -91,12 +52,12 @@ func (c Codec) Parse(b []byte) (p Packet, rest []byte, err error) {
 	}
 	s, err := c.first(b)
 	if err == nil {
-		err = check(b, s, c.Limits.MaxDepth)
+		err = y3scan.Check(b, s, c.Limits.MaxDepth)
 	}
 	if err != nil {
 		return Packet{}, nil, err
 	}
-	return s.packet(b, 0, c.Dialect), b[s.end:], nil
+	return packetAt(s, b, 0, c.Dialect), b[s.End:], nil
 }
 
 // Tag returns the packet's id with its flags.
@@ -115,11 +76,11 @@ func (p Packet) Bytes() []byte { return p.raw[p.header():] }
 func (p Packet) Children() iter.Seq[Packet] {
 	return func(yield func(Packet) bool) {
 		for pos := p.header(); p.Tag().IsNode() && pos < len(p.raw); {
-			s, err := next(p.raw, pos) // it fails only if the bytes were changed
-			if err != nil || !yield(s.packet(p.raw, p.offset(), p.dialect())) {
+			s, err := y3scan.Next(p.raw, pos) // it fails only if the bytes were changed
+			if err != nil || !yield(packetAt(s, p.raw, p.offset(), p.dialect())) {
 				return
 			}
-			pos = s.end
+			pos = s.End
 		}
 	}
 }
@@ -216,7 +177,7 @@ func (p Packet) String() string {
 }
 
 func (p Packet) describe(b *strings.Builder) {
-	if b.WriteString(idName(p.ID())); !p.Tag().IsNode() {
+	if b.WriteString(y3scan.IDName(p.ID())); !p.Tag().IsNode() {
 		fmt.Fprintf(b, ":%x", p.Bytes())
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
 )
@@ -124,7 +125,7 @@ func (p *plan) addField(f reflect.StructField, tag string, done map[reflect.Type
 	case !f.IsExported():
 		return errors.New("it has a tag, but is not exported")
 	case p.byID[id] != 0:
-		return fmt.Errorf("id %s is already that of %s", idName(int(id)), p.fields[p.byID[id]-1].name)
+		return fmt.Errorf("id %s is already that of %s", y3scan.IDName(int(id)), p.fields[p.byID[id]-1].name)
 	}
 	sub, err := compile(f.Type, done)
 	p.fields = append(p.fields, field{sub, f.Name, f.Index[0], y3wire.Tag(id)})

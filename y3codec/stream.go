@@ -3,6 +3,7 @@ package y3codec
 import (
 	"io"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/internal/y3stream"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
@@ -49,8 +50,8 @@ func (v *valueReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := v.r.Read(p[:min(int64(len(p)), v.end-v.pos)])
-	if v.pos += int64(n); v.pos < v.end && err == io.EOF { //nolint:errorlint // a reader never wraps its end
-		err = wire.InField(y3stream.Cut(v.pos, err), idName(v.id))
+	if v.pos += int64(n); v.pos < v.end && err == io.EOF { // a reader never wraps its end
+		err = wire.InField(y3stream.Cut(v.pos, err), y3scan.IDName(v.id))
 	}
 	return n, err
 }

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"reflect"
 
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/internal/y3stream"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
@@ -26,30 +27,30 @@ func (c Codec) Unmarshal(msg []byte, id int, v any) error {
 	if err != nil {
 		return err
 	}
-	if root.end < len(msg) {
-		return wire.Malformed(root.end, fmt.Errorf("%d bytes follow the message", len(msg)-root.end))
+	if root.End < len(msg) {
+		return wire.Malformed(root.End, fmt.Errorf("%d bytes follow the message", len(msg)-root.End))
 	}
-	if shapeOf(root.tag) != node { // the one field of a message that has no header
-		root.value = 0
+	if shapeOf(root.Tag) != node { // the one field of a message that has no header
+		root.Value = 0
 	}
-	var found span
-	for pos := root.value; pos < len(msg); {
-		s, err := next(msg, pos)
+	var found y3scan.Span
+	for pos := root.Value; pos < len(msg); {
+		s, err := y3scan.Next(msg, pos)
 		if err != nil {
 			return err
 		}
-		if pos = s.end; s.tag.ID() != id {
+		if pos = s.End; s.Tag.ID() != id {
 			continue
 		}
-		if found.end != 0 {
-			return wire.InField(wire.Mismatch(s.start, wire.ErrRepeatedKey), idName(id))
+		if found.End != 0 {
+			return wire.InField(wire.Mismatch(s.Start, wire.ErrRepeatedKey), y3scan.IDName(id))
 		}
 		found = s
 	}
-	if found.end == 0 {
-		return wire.InField(wire.Mismatch(0, ErrNotFound), idName(id))
+	if found.End == 0 {
+		return wire.InField(wire.Mismatch(0, ErrNotFound), y3scan.IDName(id))
 	}
-	return found.packet(msg, 0, c.Dialect).decodeAny(v, c.Limits.MaxDepth-1)
+	return packetAt(found, msg, 0, c.Dialect).decodeAny(v, c.Limits.MaxDepth-1)
 }
 
 // Decode stores the packet's value in what v points to, which shares no memory
@@ -85,7 +86,7 @@ func (p Packet) locate(err error) error {
 	if err == nil {
 		return nil
 	}
-	return wire.InField(y3stream.Shift(err, p.offset()), idName(p.ID()))
+	return wire.InField(y3stream.Shift(err, p.offset()), y3scan.IDName(p.ID()))
 }
 
 type decoder struct {
@@ -100,26 +101,26 @@ type decoder struct {
 const textWindow = 1024
 
 // string returns a copy of a value that lies after any earlier one.
-func (d *decoder) string(s span) string {
-	if s.value == s.end {
+func (d *decoder) string(s y3scan.Span) string {
+	if s.Value == s.End {
 		return ""
 	}
-	if s.end > d.textAt+len(d.text) {
-		d.text, d.textAt = string(d.b[s.value:max(s.end, s.value+min(textWindow, len(d.b)-s.value))]), s.value
+	if s.End > d.textAt+len(d.text) {
+		d.text, d.textAt = string(d.b[s.Value:max(s.End, s.Value+min(textWindow, len(d.b)-s.Value))]), s.Value
 	}
-	return d.text[s.value-d.textAt : s.end-d.textAt]
+	return d.text[s.Value-d.textAt : s.End-d.textAt]
 }
 
-func wrongShape(s span, want any) error {
-	return wire.Mismatch(s.start, fmt.Errorf("found a %s, but the type is %v", shapeName(s.tag), want))
+func wrongShape(s y3scan.Span, want any) error {
+	return wire.Mismatch(s.Start, fmt.Errorf("found a %s, but the type is %v", shapeName(s.Tag), want))
 }
 
-func wrongValue(s span, d y3wire.Dialect, want any) error {
-	return wire.Mismatch(s.value, fmt.Errorf("%w: %d bytes are no %v; are the type and the dialect, %v, right?", wire.ErrRange, s.end-s.value, want, d))
+func wrongValue(s y3scan.Span, d y3wire.Dialect, want any) error {
+	return wire.Mismatch(s.Value, fmt.Errorf("%w: %d bytes are no %v; are the type and the dialect, %v, right?", wire.ErrRange, s.End-s.Value, want, d))
 }
 
-func (d *decoder) value(s span, p *plan, v reflect.Value, depth int) error {
-	switch shape := shapeOf(s.tag); {
+func (d *decoder) value(s y3scan.Span, p *plan, v reflect.Value, depth int) error {
+	switch shape := shapeOf(s.Tag); {
 	case p.kind < kindStruct && shape == primitive:
 		if !d.scalar(s, p.kind, v) {
 			return wrongValue(s, d.dialect, p.typ)
@@ -129,10 +130,10 @@ func (d *decoder) value(s span, p *plan, v reflect.Value, depth int) error {
 		v.Set(reflect.New(p.elem.typ))
 		return d.value(s, p.elem, v.Elem(), depth)
 	// A list need not have the slice flag: see [encoder.top].
-	case p.kind < kindStruct, !s.tag.IsNode(), p.kind == kindStruct && shape != node:
+	case p.kind < kindStruct, !s.Tag.IsNode(), p.kind == kindStruct && shape != node:
 		return wrongShape(s, p.typ)
 	case depth <= 0:
-		return wire.Malformed(s.start, wire.ErrTooDeep)
+		return wire.Malformed(s.Start, wire.ErrTooDeep)
 	case p.kind == kindStruct:
 		return d.fields(s, p, v, depth-1)
 	}
@@ -140,8 +141,8 @@ func (d *decoder) value(s span, p *plan, v reflect.Value, depth int) error {
 }
 
 // scalar reports whether the value is one of v's type.
-func (d *decoder) scalar(s span, k kind, v reflect.Value) bool {
-	b := d.b[s.value:s.end]
+func (d *decoder) scalar(s y3scan.Span, k kind, v reflect.Value) bool {
+	b := d.b[s.Value:s.End]
 	switch k {
 	case kindString:
 		v.SetString(d.string(s))
@@ -178,20 +179,20 @@ func (d *decoder) scalar(s span, k kind, v reflect.Value) bool {
 	return ok && !v.OverflowUint(x)
 }
 
-func (d *decoder) fields(s span, p *plan, v reflect.Value, depth int) error {
+func (d *decoder) fields(s y3scan.Span, p *plan, v reflect.Value, depth int) error {
 	missing := p.ids
-	for pos := s.value; pos < s.end; {
-		child, err := next(d.b[:s.end], pos)
+	for pos := s.Value; pos < s.End; {
+		child, err := y3scan.Next(d.b[:s.End], pos)
 		if err != nil {
 			return err
 		}
-		id := child.tag.ID()
-		if pos = child.end; p.byID[id] == 0 {
+		id := child.Tag.ID()
+		if pos = child.End; p.byID[id] == 0 {
 			continue
 		}
 		f := &p.fields[p.byID[id]-1]
 		if missing&(1<<id) == 0 {
-			return wire.InField(wire.Mismatch(child.start, wire.ErrRepeatedKey), f.name)
+			return wire.InField(wire.Mismatch(child.Start, wire.ErrRepeatedKey), f.name)
 		}
 		missing &^= 1 << id
 		if err := d.value(child, f.plan, v.Field(f.index), depth); err != nil {
@@ -201,7 +202,7 @@ func (d *decoder) fields(s span, p *plan, v reflect.Value, depth int) error {
 	for ; missing != 0; missing &= missing - 1 {
 		f := &p.fields[p.byID[bits.TrailingZeros64(missing)]-1]
 		if f.kind == kindStruct { // as if empty, so that its fields without ids are left alone
-			_ = d.fields(span{}, f.plan, v.Field(f.index), depth)
+			_ = d.fields(y3scan.Span{}, f.plan, v.Field(f.index), depth)
 		} else {
 			v.Field(f.index).SetZero()
 		}
@@ -209,31 +210,31 @@ func (d *decoder) fields(s span, p *plan, v reflect.Value, depth int) error {
 	return nil
 }
 
-func (d *decoder) items(s span, p *plan, v reflect.Value, depth int) error {
-	b, n := d.b[:s.end], 0
-	for pos := s.value; pos < s.end; n++ {
-		item, err := next(b, pos)
-		if err == nil && item.tag.ID() != 0 {
-			err = wire.Mismatch(pos, fmt.Errorf("a list's items have id 0, and this has %s", idName(item.tag.ID())))
+func (d *decoder) items(s y3scan.Span, p *plan, v reflect.Value, depth int) error {
+	b, n := d.b[:s.End], 0
+	for pos := s.Value; pos < s.End; n++ {
+		item, err := y3scan.Next(b, pos)
+		if err == nil && item.Tag.ID() != 0 {
+			err = wire.Mismatch(pos, fmt.Errorf("a list's items have id 0, and this has %s", y3scan.IDName(item.Tag.ID())))
 		}
 		if err != nil {
 			return wire.InElement(err, n)
 		}
-		pos = item.end
+		pos = item.End
 	}
 	if p.kind == kindSlice {
 		v.SetZero()
 		v.Grow(n)
 		v.SetLen(n)
 	} else if n != v.Len() {
-		return wire.Mismatch(s.start, fmt.Errorf("found %d items, but the type is %v", n, p.typ))
+		return wire.Mismatch(s.Start, fmt.Errorf("found %d items, but the type is %v", n, p.typ))
 	}
-	for i, pos := 0, s.value; i < n; i++ {
-		item, _ := next(b, pos)
+	for i, pos := 0, s.Value; i < n; i++ {
+		item, _ := y3scan.Next(b, pos)
 		if err := d.value(item, p.elem, v.Index(i), depth); err != nil {
 			return wire.InElement(err, i)
 		}
-		pos = item.end
+		pos = item.End
 	}
 	return nil
 }

@@ -186,7 +186,7 @@ func readSamples(s *bench.Samples, in *inputSpec) error {
 	var batch stream.Batch
 	for !s.Full() {
 		err := in.files.ReadBatch(&batch)
-		if err == io.EOF { //nolint:errorlint // a fault may wrap it, and is no clean end
+		if err == io.EOF { // a fault may wrap it, and is no clean end
 			break
 		} else if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/skimwire/skimwire/internal/core"
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
@@ -35,15 +36,15 @@ func (f format) outline(b []byte, pos int, t *schema.Type, in *schema.Field, dep
 	}
 	var pieces []core.Piece
 	for pos < len(b) {
-		p, fault := next(b, pos)
+		p, fault := y3scan.Next(b, pos)
 		if fault != nil {
 			tag, _, n := y3wire.ConsumeHeader(b[pos:])
 			if n < 0 {
 				return pieces, fault
 			}
-			p = packet{tag, pos, pos + n, len(b)}
+			p = y3scan.Span{Tag: tag, Start: pos, Value: pos + n, End: len(b)}
 		}
-		piece := core.Piece{Start: p.start, End: p.end, Key: idName(p.tag.ID()), Wire: describeTag(p.tag)}
+		piece := core.Piece{Start: p.Start, End: p.End, Key: y3scan.IDName(p.Tag.ID()), Wire: describeTag(p.Tag)}
 		var typ *schema.Type
 		field := in
 		switch {
@@ -53,15 +54,15 @@ func (f format) outline(b []byte, pos int, t *schema.Type, in *schema.Field, dep
 		case t.Kind == schema.Map:
 			typ = &schema.Type{Kind: schema.MessageKind, Message: core.Entry(in)}
 		default:
-			if field = core.FieldByNumber(t.Message, int32(p.tag.ID())); field != nil && fits(p.tag, field.Type) {
+			if field = core.FieldByNumber(t.Message, int32(p.Tag.ID())); field != nil && fits(p.Tag, field.Type) {
 				piece.Field, typ = field, field.Type
 			}
 		}
-		if typ != nil && !fits(p.tag, typ) {
+		if typ != nil && !fits(p.Tag, typ) {
 			typ = nil
 		}
-		err := f.fill(&piece, b[:p.end], p, typ, field, depth)
-		if pieces, pos = append(pieces, piece), p.end; err == nil {
+		err := f.fill(&piece, b[:p.End], p, typ, field, depth)
+		if pieces, pos = append(pieces, piece), p.End; err == nil {
 			err = fault
 		}
 		if err != nil {
@@ -71,14 +72,14 @@ func (f format) outline(b []byte, pos int, t *schema.Type, in *schema.Field, dep
 	return pieces, nil
 }
 
-func (f format) fill(piece *core.Piece, b []byte, p packet, t *schema.Type, in *schema.Field, depth int) (err error) {
-	value := b[p.value:]
+func (f format) fill(piece *core.Piece, b []byte, p y3scan.Span, t *schema.Type, in *schema.Field, depth int) (err error) {
+	value := b[p.Value:]
 	switch {
-	case p.tag.IsNode():
-		piece.Children, err = f.outline(b, p.value, t, in, depth-1)
-		piece.List = p.tag.IsSlice() || t != nil && t.Elem != nil
+	case p.Tag.IsNode():
+		piece.Children, err = f.outline(b, p.Value, t, in, depth-1)
+		piece.List = p.Tag.IsSlice() || t != nil && t.Elem != nil
 		for i := range piece.Children {
-			if child := &piece.Children[i]; piece.List && child.Key == idName(0) {
+			if child := &piece.Children[i]; piece.List && child.Key == y3scan.IDName(0) {
 				child.Key = ""
 			}
 		}
@@ -88,7 +89,7 @@ func (f format) fill(piece *core.Piece, b []byte, p packet, t *schema.Type, in *
 		s := scalarOf(f.dialect, t)
 		v, ok := s.parse(value)
 		if piece.Readings = []core.Reading{{Type: fmt.Sprint(t), Value: v}}; !ok {
-			piece.Readings, err = f.guess(value), wire.Mismatch(p.value, s.fault(value))
+			piece.Readings, err = f.guess(value), wire.Mismatch(p.Value, s.fault(value))
 		}
 	}
 	return err

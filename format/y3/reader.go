@@ -5,6 +5,7 @@ import (
 
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/internal/layout/y3layout"
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/y3wire"
@@ -90,26 +91,6 @@ func (r *reader) Read(t *core.Tree, msg []byte) (core.Value, error) {
 	return readMessage(t, r.root, msg, pos, r.depth)
 }
 
-// A packet is the place of one packet in a message.
-type packet struct {
-	tag               y3wire.Tag
-	start, value, end int
-}
-
-// next returns the packet at b[pos:].
-func next(b []byte, pos int) (packet, error) {
-	if rest := b[pos:]; len(rest) > 1 && rest[1] < 0x40 && int(rest[1]) <= len(rest)-2 {
-		return packet{y3wire.Tag(rest[0]), pos, pos + 2, pos + 2 + int(rest[1])}, nil
-	}
-	tag, value, n := y3wire.ConsumePacket(b[pos:])
-	if n < 0 {
-		return packet{}, wire.Malformed(pos, y3wire.ParseError(n))
-	}
-	return packet{tag, pos, pos + n - len(value), pos + n}, nil
-}
-
-func idName(id int) string { return fmt.Sprintf("0x%02x", id) }
-
 // readMessage reads the fields in b[pos:].
 func readMessage(t *core.Tree, tbl *table, b []byte, pos, depth int) (core.Value, error) {
 	if depth <= 0 {
@@ -121,7 +102,7 @@ func readMessage(t *core.Tree, tbl *table, b []byte, pos, depth int) (core.Value
 	for pos < len(b) && !rec.Done() {
 		id := y3wire.Tag(b[pos]).ID()
 		f := tbl.byID[id]
-		p, err := next(b, pos)
+		p, err := y3scan.Next(b, pos)
 		switch {
 		case err != nil:
 		case f != nil && f.Action == core.Read:
@@ -135,45 +116,24 @@ func readMessage(t *core.Tree, tbl *table, b []byte, pos, depth int) (core.Value
 				rec.Add(f.Want, v)
 			}
 		case f != nil:
-			rec.Other(f.Want, b[pos:p.end])
-		case !rec.Other(nil, b[pos:p.end]):
+			rec.Other(f.Want, b[pos:p.End])
+		case !rec.Other(nil, b[pos:p.End]):
 			err = wire.Mismatch(pos, wire.ErrUnknownField)
 		case tbl.sel.Strict && id != 0 && unknown&(1<<id) != 0: // id 0 is a list's items, and untagged fields
 			err = wire.Mismatch(pos, wire.ErrRepeatedKey)
 		case tbl.sel.Strict:
 			unknown |= 1 << id
-			err = check(b, p, depth-1)
+			err = y3scan.Check(b, p, depth-1)
 		}
 		if err != nil {
 			if f == nil {
-				return core.Value{}, wire.InField(err, idName(id))
+				return core.Value{}, wire.InField(err, y3scan.IDName(id))
 			}
 			return core.Value{}, wire.InField(err, f.Name)
 		}
-		pos = p.end
+		pos = p.End
 	}
 	return rec.Close(start)
-}
-
-// check checks a packet of unknown type.
-func check(b []byte, p packet, depth int) error {
-	if !p.tag.IsNode() {
-		return nil
-	}
-	if depth <= 0 {
-		return wire.Malformed(p.start, wire.ErrTooDeep)
-	}
-	for pos := p.value; pos < p.end; {
-		child, err := next(b[:p.end], pos)
-		if err == nil {
-			err = check(b, child, depth-1)
-		}
-		if err != nil {
-			return wire.InField(err, idName(y3wire.Tag(b[pos]).ID()))
-		}
-		pos = child.end
-	}
-	return nil
 }
 
 // fits reports whether a packet can hold a value of type t. A list need not
@@ -193,39 +153,39 @@ func describeTag(tag y3wire.Tag) string {
 }
 
 // read reads p as typ, which is f's type or lies inside it.
-func (f *field) read(t *core.Tree, typ *schema.Type, b []byte, p packet, depth int) (core.Value, error) {
-	b = b[:p.end]
+func (f *field) read(t *core.Tree, typ *schema.Type, b []byte, p y3scan.Span, depth int) (core.Value, error) {
+	b = b[:p.End]
 	switch {
-	case !fits(p.tag, typ) && !(f.opaque && typ.Elem == nil):
-		return core.Value{}, wire.Mismatch(p.start, fmt.Errorf("found a %s, but the type is %v", describeTag(p.tag), typ))
+	case !fits(p.Tag, typ) && !(f.opaque && typ.Elem == nil):
+		return core.Value{}, wire.Mismatch(p.Start, fmt.Errorf("found a %s, but the type is %v", describeTag(p.Tag), typ))
 	case typ.Kind == schema.MessageKind:
-		return readMessage(t, f.sub, b, p.value, depth)
+		return readMessage(t, f.sub, b, p.Value, depth)
 	case typ.Elem == nil:
-		v, ok := f.scalar.parse(b[p.value:])
+		v, ok := f.scalar.parse(b[p.Value:])
 		if !ok {
-			return v, wire.Mismatch(p.value, f.scalar.fault(b[p.value:]))
+			return v, wire.Mismatch(p.Value, f.scalar.fault(b[p.Value:]))
 		}
 		return v, nil
 	case depth <= 0:
-		return core.Value{}, wire.Malformed(p.start, wire.ErrTooDeep)
+		return core.Value{}, wire.Malformed(p.Start, wire.ErrTooDeep)
 	}
 	mark := len(t.Stack)
-	for i, pos := 0, p.value; pos < len(b); i++ {
-		item, err := next(b, pos)
+	for i, pos := 0, p.Value; pos < len(b); i++ {
+		item, err := y3scan.Next(b, pos)
 		if err == nil {
 			err = f.pushItem(t, typ, b, item, depth-1)
 		}
 		if err != nil {
 			return core.Value{}, wire.InElement(err, i)
 		}
-		pos = item.end
+		pos = item.End
 	}
 	if typ.Kind == schema.List {
 		return t.Pop(core.List, mark), nil
 	}
 	m, repeated := t.PopMap(mark, false)
 	if repeated && f.sub.sel.Unique {
-		return m, wire.Mismatch(p.start, wire.ErrRepeatedKey)
+		return m, wire.Mismatch(p.Start, wire.ErrRepeatedKey)
 	}
 	return m, nil
 }
@@ -233,9 +193,9 @@ func (f *field) read(t *core.Tree, typ *schema.Type, b []byte, p packet, depth i
 var entryType = &schema.Type{Kind: schema.MessageKind, Message: &schema.Message{Decl: schema.Decl{FullName: "map entry"}}}
 
 // pushItem pushes an element of a list, or an entry of a map.
-func (f *field) pushItem(t *core.Tree, typ *schema.Type, b []byte, item packet, depth int) error {
-	if item.tag.ID() != 0 {
-		return wire.Mismatch(item.start, fmt.Errorf("a list's items have id 0, and this has %s", idName(item.tag.ID())))
+func (f *field) pushItem(t *core.Tree, typ *schema.Type, b []byte, item y3scan.Span, depth int) error {
+	if item.Tag.ID() != 0 {
+		return wire.Mismatch(item.Start, fmt.Errorf("a list's items have id 0, and this has %s", y3scan.IDName(item.Tag.ID())))
 	}
 	if typ.Kind == schema.List {
 		v, err := f.read(t, typ.Elem, b, item, depth)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skimwire/skimwire/internal/core"
 	"github.com/skimwire/skimwire/internal/layout/y3layout"
+	"github.com/skimwire/skimwire/internal/y3scan"
 	"github.com/skimwire/skimwire/internal/y3stream"
 	"github.com/skimwire/skimwire/schema"
 	"github.com/skimwire/skimwire/wire"
@@ -125,7 +126,7 @@ func (s *shrinker) fields(tbl *table, end int64, depth int) error {
 		}
 		if err != nil {
 			if f == nil {
-				return wire.InField(err, idName(h.Tag.ID()))
+				return wire.InField(err, y3scan.IDName(h.Tag.ID()))
 			}
 			return wire.InField(err, f.Name)
 		}
@@ -139,14 +140,14 @@ func (s *shrinker) fields(tbl *table, end int64, depth int) error {
 // value shrinks a packet of type typ, which is f's type or lies inside it.
 func (s *shrinker) value(f *field, typ *schema.Type, h y3stream.Header, depth int) (err error) {
 	var b []byte
-	p := packet{tag: h.Tag}
+	p := y3scan.Span{Tag: h.Tag}
 	switch {
 	case !fits(h.Tag, typ) && !(f.opaque && typ.Elem == nil): // the tag is enough for the reader to refuse
 	case f.sub == nil || !f.sub.skips():
 		if b, err = s.keep(h); err != nil {
 			return err
 		}
-		p.value, p.end = int(h.Value-h.Start), len(b)
+		p.Value, p.End = int(h.Value-h.Start), len(b)
 	case typ.Kind == schema.MessageKind:
 		return s.node(h, func() error { return s.fields(f.sub, h.End, depth) })
 	default:
@@ -171,7 +172,7 @@ func (s *shrinker) items(f *field, typ *schema.Type, list y3stream.Header, depth
 		switch {
 		case err != nil:
 		case h.Tag.ID() != 0: // the tag is enough for the reader to refuse
-			err = y3stream.Shift(f.pushItem(&s.tree, typ, nil, packet{tag: h.Tag}, depth-1), h.Start)
+			err = y3stream.Shift(f.pushItem(&s.tree, typ, nil, y3scan.Span{Tag: h.Tag}, depth-1), h.Start)
 		default:
 			err = s.value(f, elem, h, depth-1)
 		}

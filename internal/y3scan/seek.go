@@ -1,4 +1,4 @@
-// Package y3scan steps over runs of short Y3 packets, quickly.
+// Package y3scan steps over Y3 packets: one at a time, or many short ones quickly.
 package y3scan
 
 // Seek steps over the packets in b from pos on, and returns the offset of the

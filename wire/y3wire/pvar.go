@@ -21,7 +21,7 @@ func ReadPVar(r io.ByteReader) (v int64, err error) {
 	var b [10]byte
 	for i := range b {
 		if b[i], err = r.ReadByte(); err != nil {
-			if err == io.EOF && i > 0 { //nolint:errorlint // a reader never wraps its end
+			if err == io.EOF && i > 0 { // a reader never wraps its end
 				err = io.ErrUnexpectedEOF
 			}
 			return 0, err
