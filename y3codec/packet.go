@@ -38,7 +38,10 @@ func newPacket(raw []byte, header int, offset int64, d y3wire.Dialect) Packet {
 func (p Packet) offset() int64           { return int64(p.facts >> 24) }
 func (p Packet) dialect() y3wire.Dialect { return y3wire.Dialect(p.facts >> 16) }
 func (p Packet) header() int             { return int(uint8(p.facts >> 8)) }
-func (p Packet) span() y3scan.Span       { return y3scan.Span{Tag: p.Tag(), Start: 0, Value: p.header(), End: len(p.raw)} }
+
+func (p Packet) span() y3scan.Span {
+	return y3scan.Span{Tag: p.Tag(), Value: p.header(), End: len(p.raw)}
+}
 
 // packetAt returns the packet at s in b, which starts at the given offset.
 func packetAt(s y3scan.Span, b []byte, offset int64, d y3wire.Dialect) Packet {
