@@ -155,10 +155,21 @@ var (
 	errSpent = errors.New("y3codec: the builder's streams have been read")
 )
 
+// finish returns what keeps the packets from being taken.
+func (b *Builder) finish() error {
+	if err := b.codec.prepare(); err != nil { // as in a Builder that is not from NewBuilder
+		return err
+	}
+	if b.depth > 0 {
+		b.fail(errOpen)
+	}
+	return b.err
+}
+
 // Encode returns the packets, which are valid until [Builder.Reset]. It reads
 // any streams into memory.
 func (b *Builder) Encode() ([]byte, error) {
-	if b.err == nil && b.depth == 0 && len(b.streams) == 0 {
+	if b.finish() == nil && len(b.streams) == 0 {
 		return slices.Clip(b.buf), nil
 	}
 	r, err := b.Reader()
@@ -171,11 +182,8 @@ func (b *Builder) Encode() ([]byte, error) {
 // Reader returns a reader of the packets, which passes streams on without
 // holding them. If there are any, the result can be taken only once.
 func (b *Builder) Reader() (io.Reader, error) {
-	if b.depth > 0 {
-		b.fail(errOpen)
-	}
-	if b.err != nil {
-		return nil, b.err
+	if err := b.finish(); err != nil {
+		return nil, err
 	}
 	var parts []io.Reader
 	pos := 0

@@ -100,6 +100,13 @@ func TestBuilderFaults(t *testing.T) {
 	}
 }
 
+func TestZeroBuilderHasNoDialect(t *testing.T) {
+	var b y3codec.Builder
+	b.Int32(1, -1)
+	_, err := b.Encode()
+	wantError(t, err, nil, "no dialect")
+}
+
 func TestGetterFaults(t *testing.T) {
 	root := parse(y3codec.NVar, unhex("810b 8200 0307 01020304050607"))
 	for _, kind := range []string{"int32", "uint32", "int64", "uint64", "float32", "float64", "bool", "string"} {
