@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/mem"
 
 	"github.com/skimwire/skimwire/bufpool"
+	"github.com/skimwire/skimwire/wire"
 )
 
 // Codec is for [grpc.ForceServerCodecV2] and [grpc.ForceCodecV2].
@@ -35,8 +36,8 @@ type appender interface {
 	AppendProtobuf(dst []byte) ([]byte, error)
 }
 
-type borrower interface {
-	BorrowProtobuf(b []byte) error
+type decoder interface {
+	DecodeProtobufWith(b []byte, o wire.DecodeOptions) error
 }
 
 type codec struct{ others encoding.CodecV2 }
@@ -91,8 +92,8 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 			*m = append(*m, part.ReadOnlyData()...)
 		}
 		return nil
-	case borrower:
-		return m.BorrowProtobuf(data.Materialize())
+	case decoder: // gRPC has applied the user's own limit on size
+		return m.DecodeProtobufWith(data.Materialize(), wire.DecodeOptions{Borrow: true, Limits: wire.Limits{MaxSize: data.Len()}})
 	}
 	return c.others.Unmarshal(data, v)
 }
