@@ -91,11 +91,12 @@ func camel(name string) string {
 
 func lowerFirst(name string) string { return strings.ToLower(name[:1]) + name[1:] }
 
-// packageName makes name fit to be a Go package's.
+// packageName makes name fit to be a Go package's. It follows protoc-gen-go,
+// whose package views may have to share.
 func packageName(name string) string {
-	name = strings.ToLower(strings.Map(identRune, name))
-	if !token.IsIdentifier(name) || name == "_" || name == "init" {
-		name = "pkg" + name
+	name = strings.Map(identRune, name)
+	if !token.IsIdentifier(name) || name[0] == '_' {
+		name = "_" + name
 	}
 	return name
 }

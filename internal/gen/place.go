@@ -32,9 +32,7 @@ func GoPackage(option string, f *schema.File) Place {
 	if name == "" && importPath != "" {
 		name = path.Base(importPath)
 	}
-	if name = cmp.Or(strings.Trim(name, "./"), strings.ReplaceAll(f.Package, ".", "")); name == "" {
-		name = baseName(f)
-	}
+	name = cmp.Or(strings.Trim(name, "./"), strings.ToLower(cmp.Or(strings.ReplaceAll(f.Package, ".", ""), baseName(f))), "schema")
 	return Place{ImportPath: importPath, Package: packageName(name)}
 }
 
@@ -80,7 +78,7 @@ func Under(s *schema.Schema, out, name string, elsewhere map[string]string) (fun
 	for _, f := range slices.DeleteFunc(needed(s, isExternal), isExternal) {
 		options[f.GoPackage] = true
 	}
-	one, err := OnePackage(cmp.Or(name, packageName(filepath.Base(abs))), external)
+	one, err := OnePackage(cmp.Or(name, packageName(strings.ToLower(filepath.Base(abs)))), external)
 	return func(f *schema.File) (Place, error) {
 		p := GoPackage(f.GoPackage, f)
 		switch {
@@ -165,9 +163,10 @@ func wellKnown(f *schema.File) bool {
 	return false
 }
 
+// baseName returns the name of f, less its directory and its extension.
 func baseName(f *schema.File) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(path.Base(filepath.ToSlash(f.Path)), "."), ".")
-	return name
+	name := path.Base(filepath.ToSlash(f.Path))
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".api.json"), path.Ext(name))
 }
 
 // fileName returns the name of f's code, less its extension. The go command

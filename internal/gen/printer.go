@@ -20,8 +20,8 @@ import (
 
 const modulePath = "github.com/skimwire/skimwire"
 
-// localNames are the variables that generated code declares.
-const localNames = "a b c d depth dst e end err f failed first g i id key l list lists m n nanos next o ok out p r s seconds set start tag text u v value w x y yield"
+// localNames are the variables that generated code declares, and init.
+const localNames = "a b c d depth dst e end err f failed first g i id init item key l list lists m n nanos next o ok out p r s seconds set start tag text u v value w x y yield"
 
 // A printer builds one Go file. Its text may name any package in imports, and
 // those that it does name are imported.
@@ -102,9 +102,10 @@ func (p *printer) qualify(pkg *goPackage, name string) string {
 			return local + "." + name
 		}
 	}
-	local := pkg.Package
-	for i := 2; p.taken[local]; i++ {
-		local = pkg.Package + "_" + strconv.Itoa(i)
+	base := strings.ToLower(pkg.Package) // unlike any name from the schema
+	local := base
+	for i := 2; p.taken[local] || token.IsKeyword(local); i++ {
+		local = base + "_" + strconv.Itoa(i)
 	}
 	p.imports[p.taken.take(local)] = pkg.ImportPath
 	return local + "." + name

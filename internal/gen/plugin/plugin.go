@@ -105,6 +105,9 @@ func (p *parameters) set(param string) (err error) {
 // beside its source, in a package with its neighbours.
 func (p *parameters) place(f *schema.File) (gen.Place, error) {
 	place := gen.GoPackage(cmp.Or(p.mapped[f.Path], f.GoPackage), f)
+	if f.GoPackage != "" && !strings.Contains(p.mapped[f.Path], ";") { // a bare M moves the package, and keeps its name
+		place.Package = gen.GoPackage(f.GoPackage, f).Package
+	}
 	place.Dir, place.Elsewhere = path.Dir(f.Path), f.Imported
 	switch {
 	case f.Imported && strings.HasPrefix(place.ImportPath, "google.golang.org/"):
