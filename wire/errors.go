@@ -16,6 +16,7 @@ var (
 	ErrTooLarge     = errors.New("larger than the limit")
 	ErrUTF8         = errors.New("string is not valid UTF-8")
 	ErrRange        = errors.New("value does not fit its type")
+	ErrIndex        = errors.New("index is out of range")
 	ErrRepeatedKey  = errors.New("key occurs more than once")
 	ErrRequired     = errors.New("required field is missing")
 	ErrUnknownField = errors.New("field is not in the schema")

@@ -332,7 +332,8 @@ func flatViewer() *viewer {
 			}
 			return "genwire.ViewFlatBuffers(b)"
 		},
-		field: (*printer).flatItem,
+		indexed: true,
+		field:   (*printer).flatItem,
 		element: func(t *schema.Type, item, name string) string {
 			if t.Kind == schema.List && wrapped(t.Elem) {
 				return sprintf("%s.Field(0, %s)", item, name)

@@ -40,9 +40,13 @@ func (p *printer) methods(m *message) {
 
 func (p *printer) getter(m *message, f *field) {
 	result, value, fallback := p.goType(f.typ), f.expr, "nil"
+	absent, otherwise := "m == nil", "its default"
 	switch {
 	case f.typ.Message != nil:
-		result = "*" + result
+		if f.hold == inline && !f.always {
+			absent += " || " + p.isSet(f).no
+		}
+		result, otherwise = "*"+result, "nil if it is absent"
 		value = map[hold]string{optional: value + ".Ptr()", inline: "&" + value, pointer: value}[f.hold]
 	case f.hold == optional:
 		fallback = p.fallback(f)
@@ -50,8 +54,8 @@ func (p *printer) getter(m *message, f *field) {
 	default:
 		fallback = p.zero(f.typ)
 	}
-	p.method(m, sprintf("%s returns %s, or its default. m may be nil.", f.getter, f.name), f.getter+"() "+result, func() {
-		p.line("if m == nil {\nreturn %s\n}\nreturn %s", fallback, value)
+	p.method(m, sprintf("%s returns %s, or %s. m may be nil.", f.getter, f.name, otherwise), f.getter+"() "+result, func() {
+		p.line("if %s {\nreturn %s\n}\nreturn %s", absent, fallback, value)
 	})
 }
 
@@ -320,6 +324,7 @@ func (p *printer) appendMethod(m *message, f format, write string) {
 		if f.name == "protobuf" {
 			check = "genwire.Check{Depth: wire.DefaultMaxDepth, Protobuf: true}"
 		}
+		p.line("if cap(dst) == 0 {\nreturn genwire.Fresh(m.Append%s)\n}", f.ident)
 		p.line("%s\nif w.Failed() {\nreturn dst, w.Explain(m.CheckFields(%s))\n}\nreturn out, nil", write, check)
 	})
 }

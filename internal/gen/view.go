@@ -9,7 +9,7 @@ import (
 // A viewer has the expressions that differ between the formats' views. In
 // each, name is a quoted name for errors. A format's view type in genwire
 // stands for a message or a value, and has the methods Err, Has, Text, String
-// and Bytes. Its lists have Next and Item.
+// and Bytes. Its lists have Next, Item, Len and At.
 type viewer struct {
 	// open returns the view of the message in b.
 	open func(*message) string
@@ -19,6 +19,8 @@ type viewer struct {
 	element func(t *schema.Type, item, name string) string
 	// number returns a call that gives x and an error, and the number of type t that x stands for.
 	number func(p *printer, t *schema.Type, item, name, fallback string) (call, result string)
+	// indexed says that a list gives its length, or any element, with no scan.
+	indexed bool
 }
 
 func (p *printer) viewName(m *message, f format) string {
@@ -57,7 +59,9 @@ func (v %[1]s) Err() error { return %[3]s(v).Err() }`, name, m.name, base)
 		p.line("")
 		p.doc(schema.Decl{Comment: v.summary(names[i], field), Deprecated: field.Deprecated}, field.Comment)
 		p.block(sprintf("func (v %s) %s() %s", name, names[i], v.results(field.typ)), func() { v.accessor(field, item) })
-		if field.typ.Elem == nil && field.Presence != schema.Implicit {
+		if field.typ.Elem != nil {
+			v.index(name, methods.take(names[i]+"Len"), methods.take(names[i]+"At"), field, item)
+		} else if field.Presence != schema.Implicit {
 			has := methods.take("Has" + names[i])
 			p.line("\n// %s reports whether the field is present.\nfunc (v %s) %[1]s() (bool, error) {\nreturn %[3]s.Has()\n}", has, name, item)
 		}
@@ -143,7 +147,7 @@ func (v viewPrinter) accessor(f *field, item string) {
 	case t.Elem != nil:
 		v.block("return func(yield func("+v.valueType(t)+", error) bool)", func() {
 			v.block("for l := "+item+"; l.Next();", func() {
-				value, err := v.element(f)
+				value, err := v.element(f, "l.Item")
 				v.line("if !yield(%s, %s) || %[2]s != nil {\nreturn\n}", value, err)
 			})
 		})
@@ -158,9 +162,30 @@ func (v viewPrinter) accessor(f *field, item string) {
 	}
 }
 
-// element prints what reads the current item of the list or map f.
-func (v viewPrinter) element(f *field) (value, err string) {
-	item := "l.Item"
+// index prints the methods that give the length and one element of the list or map f.
+func (v viewPrinter) index(receiver, length, at string, f *field, list string) {
+	cost := " It scans those before it."
+	if v.format.view.indexed {
+		cost = ""
+	}
+	v.line("\n// %s returns the number of elements of %s.", length, f.Name)
+	v.line("func (v %s) %s() (int, error) {\nreturn %s.Len()\n}", receiver, length, list)
+
+	v.line("\n// %s returns element i of %s.%s", at, f.Name, cost)
+	item := sprintf("%s.At(i, %s)", list, v.name)
+	if f.typ.Kind == schema.List && f.typ.Elem.Message != nil {
+		v.line("func (v %s) %s(i int) %s {\nreturn %[3]s(%s)\n}", receiver, at, v.valueType(f.typ), item)
+		return
+	}
+	v.block(sprintf("func (v %s) %s(i int) (%s, error)", receiver, at, v.valueType(f.typ)), func() {
+		v.line("item := %s", item)
+		value, err := v.element(f, "item")
+		v.line("return %s, %s", value, err)
+	})
+}
+
+// element prints what reads an item of the list or map f.
+func (v viewPrinter) element(f *field, item string) (value, err string) {
 	if element := v.format.view.element; element != nil {
 		item = element(f.typ, item, v.name)
 	}

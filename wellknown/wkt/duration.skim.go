@@ -92,6 +92,9 @@ func (m *Duration) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Duration) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -123,6 +126,9 @@ func (m *Duration) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Duration) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -152,6 +158,9 @@ func (m *Duration) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Duration) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -181,6 +190,9 @@ func (m *Duration) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Duration) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -212,6 +224,9 @@ func (m *Duration) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Duration) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -241,6 +256,9 @@ func (m *Duration) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Duration) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {

@@ -64,6 +64,9 @@ func (m *Empty) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Empty) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -93,6 +96,9 @@ func (m *Empty) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Empty) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -122,6 +128,9 @@ func (m *Empty) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Empty) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -151,6 +160,9 @@ func (m *Empty) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Empty) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -182,6 +194,9 @@ func (m *Empty) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Empty) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -211,6 +226,9 @@ func (m *Empty) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Empty) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {

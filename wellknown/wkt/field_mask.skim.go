@@ -89,6 +89,9 @@ func (m *FieldMask) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *FieldMask) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -120,6 +123,9 @@ func (m *FieldMask) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *FieldMask) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -149,6 +155,9 @@ func (m *FieldMask) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *FieldMask) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -178,6 +187,9 @@ func (m *FieldMask) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *FieldMask) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -209,6 +221,9 @@ func (m *FieldMask) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error 
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *FieldMask) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -240,6 +255,9 @@ func (m *FieldMask) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *FieldMask) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -485,6 +503,18 @@ func (v FieldMaskProtobufView) Paths() iter.Seq2[string, error] {
 	}
 }
 
+// PathsLen returns the number of elements of paths.
+func (v FieldMaskProtobufView) PathsLen() (int, error) {
+	return genwire.ProtobufView(v).List(1<<3|2, "FieldMask.paths").Len()
+}
+
+// PathsAt returns element i of paths. It scans those before it.
+func (v FieldMaskProtobufView) PathsAt(i int) (string, error) {
+	item := genwire.ProtobufView(v).List(1<<3|2, "FieldMask.paths").At(i, "FieldMask.paths")
+	x, err := item.Text("FieldMask.paths", "")
+	return x, err
+}
+
 // FieldMaskY3View reads the fields of a FieldMask in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type FieldMaskY3View genwire.Y3View
@@ -504,6 +534,18 @@ func (v FieldMaskY3View) Paths() iter.Seq2[string, error] {
 	}
 }
 
+// PathsLen returns the number of elements of paths.
+func (v FieldMaskY3View) PathsLen() (int, error) {
+	return genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|1, "FieldMask.paths").List(0, "FieldMask.paths").Len()
+}
+
+// PathsAt returns element i of paths. It scans those before it.
+func (v FieldMaskY3View) PathsAt(i int) (string, error) {
+	item := genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|1, "FieldMask.paths").List(0, "FieldMask.paths").At(i, "FieldMask.paths")
+	x, err := item.Text("FieldMask.paths", "")
+	return x, err
+}
+
 // FieldMaskFlatBuffersView reads the fields of a FieldMask in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type FieldMaskFlatBuffersView genwire.FlatBuffersView
@@ -521,4 +563,16 @@ func (v FieldMaskFlatBuffersView) Paths() iter.Seq2[string, error] {
 			}
 		}
 	}
+}
+
+// PathsLen returns the number of elements of paths.
+func (v FieldMaskFlatBuffersView) PathsLen() (int, error) {
+	return genwire.FlatBuffersView(v).Field(0, "FieldMask.paths").List(4, "FieldMask.paths").Len()
+}
+
+// PathsAt returns element i of paths.
+func (v FieldMaskFlatBuffersView) PathsAt(i int) (string, error) {
+	item := genwire.FlatBuffersView(v).Field(0, "FieldMask.paths").List(4, "FieldMask.paths").At(i, "FieldMask.paths")
+	x, err := item.Text("FieldMask.paths", "")
+	return x, err
 }

@@ -126,6 +126,9 @@ func (m *Struct) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Struct) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -155,6 +158,9 @@ func (m *Struct) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Struct) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -184,6 +190,9 @@ func (m *Struct) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Struct) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -213,6 +222,9 @@ func (m *Struct) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Struct) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -244,6 +256,9 @@ func (m *Struct) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Struct) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -273,6 +288,9 @@ func (m *Struct) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Struct) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -666,6 +684,23 @@ func (v StructProtobufView) Fields() iter.Seq2[wire.Entry[string, ValueProtobufV
 	}
 }
 
+// FieldsLen returns the number of elements of fields.
+func (v StructProtobufView) FieldsLen() (int, error) {
+	return genwire.ProtobufView(v).List(1<<3|2, "Struct.fields").Len()
+}
+
+// FieldsAt returns element i of fields. It scans those before it.
+func (v StructProtobufView) FieldsAt(i int) (wire.Entry[string, ValueProtobufView], error) {
+	item := genwire.ProtobufView(v).List(1<<3|2, "Struct.fields").At(i, "Struct.fields")
+	var e wire.Entry[string, ValueProtobufView]
+	x, err := item.Field(1<<3|2, "Struct.fields").Text("Struct.fields", "")
+	if e.Key = x; err == nil {
+		e.Value = ValueProtobufView(item.Message(2<<3|2, "Struct.fields"))
+		err = e.Value.Err()
+	}
+	return e, err
+}
+
 // StructY3View reads the fields of a Struct in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type StructY3View genwire.Y3View
@@ -690,6 +725,23 @@ func (v StructY3View) Fields() iter.Seq2[wire.Entry[string, ValueY3View], error]
 	}
 }
 
+// FieldsLen returns the number of elements of fields.
+func (v StructY3View) FieldsLen() (int, error) {
+	return genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|1, "Struct.fields").List(y3wire.Node, "Struct.fields").Len()
+}
+
+// FieldsAt returns element i of fields. It scans those before it.
+func (v StructY3View) FieldsAt(i int) (wire.Entry[string, ValueY3View], error) {
+	item := genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|1, "Struct.fields").List(y3wire.Node, "Struct.fields").At(i, "Struct.fields")
+	var e wire.Entry[string, ValueY3View]
+	x, err := item.Field(1, "Struct.fields").Text("Struct.fields", "")
+	if e.Key = x; err == nil {
+		e.Value = ValueY3View(item.Field(y3wire.Node|2, "Struct.fields"))
+		err = e.Value.Err()
+	}
+	return e, err
+}
+
 // StructFlatBuffersView reads the fields of a Struct in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type StructFlatBuffersView genwire.FlatBuffersView
@@ -712,6 +764,23 @@ func (v StructFlatBuffersView) Fields() iter.Seq2[wire.Entry[string, ValueFlatBu
 			}
 		}
 	}
+}
+
+// FieldsLen returns the number of elements of fields.
+func (v StructFlatBuffersView) FieldsLen() (int, error) {
+	return genwire.FlatBuffersView(v).Field(0, "Struct.fields").List(4, "Struct.fields").Len()
+}
+
+// FieldsAt returns element i of fields.
+func (v StructFlatBuffersView) FieldsAt(i int) (wire.Entry[string, ValueFlatBuffersView], error) {
+	item := genwire.FlatBuffersView(v).Field(0, "Struct.fields").List(4, "Struct.fields").At(i, "Struct.fields")
+	var e wire.Entry[string, ValueFlatBuffersView]
+	x, err := item.Field(0, "Struct.fields").Text("Struct.fields", "")
+	if e.Key = x; err == nil {
+		e.Value = ValueFlatBuffersView(item.Field(1, "Struct.fields"))
+		err = e.Value.Err()
+	}
+	return e, err
 }
 
 // Value is the message google.protobuf.Value.
@@ -807,7 +876,7 @@ func (m *Value) GetBoolValue() bool {
 	return m.BoolValue.Or(false)
 }
 
-// GetStructValue returns StructValue, or its default. m may be nil.
+// GetStructValue returns StructValue, or nil if it is absent. m may be nil.
 func (m *Value) GetStructValue() *Struct {
 	if m == nil {
 		return nil
@@ -815,7 +884,7 @@ func (m *Value) GetStructValue() *Struct {
 	return m.StructValue
 }
 
-// GetListValue returns ListValue, or its default. m may be nil.
+// GetListValue returns ListValue, or nil if it is absent. m may be nil.
 func (m *Value) GetListValue() *ListValue {
 	if m == nil {
 		return nil
@@ -921,6 +990,9 @@ func (m *Value) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Value) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -950,6 +1022,9 @@ func (m *Value) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Value) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -979,6 +1054,9 @@ func (m *Value) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Value) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1008,6 +1086,9 @@ func (m *Value) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Value) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -1039,6 +1120,9 @@ func (m *Value) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Value) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -1068,6 +1152,9 @@ func (m *Value) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Value) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -1880,6 +1967,9 @@ func (m *ListValue) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *ListValue) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -1911,6 +2001,9 @@ func (m *ListValue) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *ListValue) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1940,6 +2033,9 @@ func (m *ListValue) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *ListValue) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1969,6 +2065,9 @@ func (m *ListValue) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *ListValue) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -2000,6 +2099,9 @@ func (m *ListValue) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error 
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *ListValue) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -2031,6 +2133,9 @@ func (m *ListValue) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *ListValue) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -2318,6 +2423,16 @@ func (v ListValueProtobufView) Values() iter.Seq2[ValueProtobufView, error] {
 	}
 }
 
+// ValuesLen returns the number of elements of values.
+func (v ListValueProtobufView) ValuesLen() (int, error) {
+	return genwire.ProtobufView(v).List(1<<3|2, "ListValue.values").Len()
+}
+
+// ValuesAt returns element i of values. It scans those before it.
+func (v ListValueProtobufView) ValuesAt(i int) ValueProtobufView {
+	return ValueProtobufView(genwire.ProtobufView(v).List(1<<3|2, "ListValue.values").At(i, "ListValue.values"))
+}
+
 // ListValueY3View reads the fields of a ListValue in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type ListValueY3View genwire.Y3View
@@ -2337,6 +2452,16 @@ func (v ListValueY3View) Values() iter.Seq2[ValueY3View, error] {
 	}
 }
 
+// ValuesLen returns the number of elements of values.
+func (v ListValueY3View) ValuesLen() (int, error) {
+	return genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|1, "ListValue.values").List(y3wire.Node, "ListValue.values").Len()
+}
+
+// ValuesAt returns element i of values. It scans those before it.
+func (v ListValueY3View) ValuesAt(i int) ValueY3View {
+	return ValueY3View(genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|1, "ListValue.values").List(y3wire.Node, "ListValue.values").At(i, "ListValue.values"))
+}
+
 // ListValueFlatBuffersView reads the fields of a ListValue in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type ListValueFlatBuffersView genwire.FlatBuffersView
@@ -2354,4 +2479,14 @@ func (v ListValueFlatBuffersView) Values() iter.Seq2[ValueFlatBuffersView, error
 			}
 		}
 	}
+}
+
+// ValuesLen returns the number of elements of values.
+func (v ListValueFlatBuffersView) ValuesLen() (int, error) {
+	return genwire.FlatBuffersView(v).Field(0, "ListValue.values").List(4, "ListValue.values").Len()
+}
+
+// ValuesAt returns element i of values.
+func (v ListValueFlatBuffersView) ValuesAt(i int) ValueFlatBuffersView {
+	return ValueFlatBuffersView(genwire.FlatBuffersView(v).Field(0, "ListValue.values").List(4, "ListValue.values").At(i, "ListValue.values"))
 }

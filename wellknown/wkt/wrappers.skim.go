@@ -83,6 +83,9 @@ func (m *DoubleValue) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *DoubleValue) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -114,6 +117,9 @@ func (m *DoubleValue) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *DoubleValue) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -145,6 +151,9 @@ func (m *DoubleValue) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *DoubleValue) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -176,6 +185,9 @@ func (m *DoubleValue) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *DoubleValue) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -207,6 +219,9 @@ func (m *DoubleValue) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) erro
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *DoubleValue) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -238,6 +253,9 @@ func (m *DoubleValue) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *DoubleValue) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -535,6 +553,9 @@ func (m *FloatValue) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *FloatValue) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -566,6 +587,9 @@ func (m *FloatValue) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *FloatValue) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -595,6 +619,9 @@ func (m *FloatValue) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *FloatValue) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -624,6 +651,9 @@ func (m *FloatValue) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *FloatValue) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -655,6 +685,9 @@ func (m *FloatValue) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *FloatValue) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -686,6 +719,9 @@ func (m *FloatValue) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *FloatValue) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -983,6 +1019,9 @@ func (m *Int64Value) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Int64Value) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -1014,6 +1053,9 @@ func (m *Int64Value) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Int64Value) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1043,6 +1085,9 @@ func (m *Int64Value) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Int64Value) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1072,6 +1117,9 @@ func (m *Int64Value) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Int64Value) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -1103,6 +1151,9 @@ func (m *Int64Value) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Int64Value) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -1134,6 +1185,9 @@ func (m *Int64Value) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Int64Value) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -1437,6 +1491,9 @@ func (m *UInt64Value) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *UInt64Value) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -1468,6 +1525,9 @@ func (m *UInt64Value) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *UInt64Value) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1499,6 +1559,9 @@ func (m *UInt64Value) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *UInt64Value) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1530,6 +1593,9 @@ func (m *UInt64Value) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *UInt64Value) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -1561,6 +1627,9 @@ func (m *UInt64Value) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) erro
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *UInt64Value) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -1592,6 +1661,9 @@ func (m *UInt64Value) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *UInt64Value) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -1893,6 +1965,9 @@ func (m *Int32Value) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Int32Value) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -1924,6 +1999,9 @@ func (m *Int32Value) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Int32Value) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1953,6 +2031,9 @@ func (m *Int32Value) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Int32Value) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1982,6 +2063,9 @@ func (m *Int32Value) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Int32Value) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -2013,6 +2097,9 @@ func (m *Int32Value) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Int32Value) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -2044,6 +2131,9 @@ func (m *Int32Value) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Int32Value) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -2347,6 +2437,9 @@ func (m *UInt32Value) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *UInt32Value) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -2378,6 +2471,9 @@ func (m *UInt32Value) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *UInt32Value) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2409,6 +2505,9 @@ func (m *UInt32Value) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *UInt32Value) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2440,6 +2539,9 @@ func (m *UInt32Value) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *UInt32Value) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -2471,6 +2573,9 @@ func (m *UInt32Value) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) erro
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *UInt32Value) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -2502,6 +2607,9 @@ func (m *UInt32Value) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *UInt32Value) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -2805,6 +2913,9 @@ func (m *BoolValue) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *BoolValue) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -2836,6 +2947,9 @@ func (m *BoolValue) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *BoolValue) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2865,6 +2979,9 @@ func (m *BoolValue) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *BoolValue) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2894,6 +3011,9 @@ func (m *BoolValue) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *BoolValue) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -2925,6 +3045,9 @@ func (m *BoolValue) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error 
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *BoolValue) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -2956,6 +3079,9 @@ func (m *BoolValue) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *BoolValue) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -3263,6 +3389,9 @@ func (m *StringValue) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *StringValue) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -3294,6 +3423,9 @@ func (m *StringValue) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *StringValue) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3325,6 +3457,9 @@ func (m *StringValue) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *StringValue) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3356,6 +3491,9 @@ func (m *StringValue) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *StringValue) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -3387,6 +3525,9 @@ func (m *StringValue) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) erro
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *StringValue) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -3418,6 +3559,9 @@ func (m *StringValue) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *StringValue) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -3724,6 +3868,9 @@ func (m *BytesValue) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *BytesValue) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -3755,6 +3902,9 @@ func (m *BytesValue) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *BytesValue) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3784,6 +3934,9 @@ func (m *BytesValue) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *BytesValue) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3813,6 +3966,9 @@ func (m *BytesValue) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *BytesValue) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -3844,6 +4000,9 @@ func (m *BytesValue) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *BytesValue) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -3875,6 +4034,9 @@ func (m *BytesValue) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *BytesValue) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {

@@ -45,6 +45,11 @@ func WrongLength(got, want int) error {
 	return fmt.Errorf("%w: the length is %d, and must be %d", wire.ErrRange, got, want)
 }
 
+// noElement returns the fault of asking a list of n elements for another.
+func noElement(name string, i, n int) *fault {
+	return &fault{Refuse(name, fmt.Errorf("%w: it is %d, and the length is %d", wire.ErrIndex, i, n))}
+}
+
 // ErrUnknown is the cause of an error about a struct with unknown Protobuf
 // fields that is written in another format.
 var ErrUnknown = fmt.Errorf("%w, and only Protobuf can keep it: decode with DropUnknown", wire.ErrUnknownField)

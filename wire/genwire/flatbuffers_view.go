@@ -231,3 +231,25 @@ func (l *FlatBuffersList) Next() bool {
 	l.left--
 	return true
 }
+
+// Len returns the number of elements.
+func (l FlatBuffersList) Len() (int, error) {
+	if l.rest.fault != nil {
+		return 0, l.rest.Err()
+	}
+	return int(l.left), nil
+}
+
+// At returns the i'th element.
+func (l FlatBuffersList) At(i int, name string) FlatBuffersView {
+	var tag uint
+	switch {
+	case l.rest.fault != nil:
+		return l.rest
+	case uint(i) >= l.left:
+		return FlatBuffersView{fault: noElement(name, i, int(l.left))}
+	case l.tags != 0:
+		tag = uint(l.rest.msg.at(l.tags + uint(i)))
+	}
+	return l.rest.Inline(uint(i)*l.size, tag)
+}

@@ -224,3 +224,24 @@ func (l *ProtobufList) Next() bool {
 	*l = ProtobufList{Item: ProtobufView{fault: l.rest.fault}}
 	return true
 }
+
+// Len returns the number of elements.
+func (l ProtobufList) Len() (n int, err error) {
+	for ; l.Next(); n++ {
+		if l.Item.fault != nil {
+			return 0, l.Item.Err()
+		}
+	}
+	return n, nil
+}
+
+// At returns the i'th element.
+func (l ProtobufList) At(i int, name string) ProtobufView {
+	n := 0
+	for ; l.Next(); n++ {
+		if n == i || l.Item.fault != nil {
+			return l.Item
+		}
+	}
+	return ProtobufView{fault: noElement(name, i, n)}
+}

@@ -141,3 +141,24 @@ func (l *Y3List) Next() bool {
 	*l = Y3List{Item: Y3View{fault: v.fault}}
 	return true
 }
+
+// Len returns the number of elements.
+func (l Y3List) Len() (n int, err error) {
+	for ; l.Next(); n++ {
+		if l.Item.fault != nil {
+			return 0, l.Item.Err()
+		}
+	}
+	return n, nil
+}
+
+// At returns the i'th element.
+func (l Y3List) At(i int, name string) Y3View {
+	n := 0
+	for ; l.Next(); n++ {
+		if n == i || l.Item.fault != nil {
+			return l.Item
+		}
+	}
+	return Y3View{fault: noElement(name, i, n)}
+}

@@ -39,41 +39,41 @@ func (m *Document) GetName() string {
 	return m.Name
 }
 
-// GetDepartment returns Department, or its default. m may be nil.
+// GetDepartment returns Department, or nil if it is absent. m may be nil.
 func (m *Document) GetDepartment() *Department {
-	if m == nil {
+	if m == nil || m.Department.IsZero() {
 		return nil
 	}
 	return &m.Department
 }
 
-// GetPrice returns Price, or its default. m may be nil.
+// GetPrice returns Price, or nil if it is absent. m may be nil.
 func (m *Document) GetPrice() *Price {
-	if m == nil {
+	if m == nil || m.Price.IsZero() {
 		return nil
 	}
 	return &m.Price
 }
 
-// GetOwner returns Owner, or its default. m may be nil.
+// GetOwner returns Owner, or nil if it is absent. m may be nil.
 func (m *Document) GetOwner() *Owner {
-	if m == nil {
+	if m == nil || m.Owner.IsZero() {
 		return nil
 	}
 	return &m.Owner
 }
 
-// GetData returns Data, or its default. m may be nil.
+// GetData returns Data, or nil if it is absent. m may be nil.
 func (m *Document) GetData() *Data {
-	if m == nil {
+	if m == nil || m.Data.IsZero() {
 		return nil
 	}
 	return &m.Data
 }
 
-// GetDelivery returns Delivery, or its default. m may be nil.
+// GetDelivery returns Delivery, or nil if it is absent. m may be nil.
 func (m *Document) GetDelivery() *Delivery {
-	if m == nil {
+	if m == nil || m.Delivery.IsZero() {
 		return nil
 	}
 	return &m.Delivery
@@ -197,6 +197,9 @@ func (m *Document) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Document) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -228,6 +231,9 @@ func (m *Document) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Document) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -257,6 +263,9 @@ func (m *Document) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Document) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -286,6 +295,9 @@ func (m *Document) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Document) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -317,6 +329,9 @@ func (m *Document) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Document) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -346,6 +361,9 @@ func (m *Document) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Document) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -1041,6 +1059,16 @@ func (v DocumentProtobufView) Goods() iter.Seq2[GoodsProtobufView, error] {
 	}
 }
 
+// GoodsLen returns the number of elements of goods.
+func (v DocumentProtobufView) GoodsLen() (int, error) {
+	return genwire.ProtobufView(v).List(7<<3|2, "Document.goods").Len()
+}
+
+// GoodsAt returns element i of goods. It scans those before it.
+func (v DocumentProtobufView) GoodsAt(i int) GoodsProtobufView {
+	return GoodsProtobufView(genwire.ProtobufView(v).List(7<<3|2, "Document.goods").At(i, "Document.goods"))
+}
+
 // DocumentY3View reads the fields of a Document in place, and checks only what it reads.
 // A fault on the way to a field is the error of that field's method.
 type DocumentY3View genwire.Y3View
@@ -1113,6 +1141,16 @@ func (v DocumentY3View) Goods() iter.Seq2[GoodsY3View, error] {
 			}
 		}
 	}
+}
+
+// GoodsLen returns the number of elements of goods.
+func (v DocumentY3View) GoodsLen() (int, error) {
+	return genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|7, "Document.goods").List(y3wire.Node, "Document.goods").Len()
+}
+
+// GoodsAt returns element i of goods. It scans those before it.
+func (v DocumentY3View) GoodsAt(i int) GoodsY3View {
+	return GoodsY3View(genwire.Y3View(v).Field(y3wire.Node|y3wire.Slice|7, "Document.goods").List(y3wire.Node, "Document.goods").At(i, "Document.goods"))
 }
 
 // DocumentFlatBuffersView reads the fields of a Document in place, and checks only what it reads.
@@ -1189,6 +1227,16 @@ func (v DocumentFlatBuffersView) Goods() iter.Seq2[GoodsFlatBuffersView, error] 
 	}
 }
 
+// GoodsLen returns the number of elements of goods.
+func (v DocumentFlatBuffersView) GoodsLen() (int, error) {
+	return genwire.FlatBuffersView(v).Field(6, "Document.goods").List(4, "Document.goods").Len()
+}
+
+// GoodsAt returns element i of goods.
+func (v DocumentFlatBuffersView) GoodsAt(i int) GoodsFlatBuffersView {
+	return GoodsFlatBuffersView(genwire.FlatBuffersView(v).Field(6, "Document.goods").List(4, "Document.goods").At(i, "Document.goods"))
+}
+
 // Department is the message docs.Department.
 type Department struct {
 	Code     string   `json:"code,omitzero"`
@@ -1217,9 +1265,9 @@ func (m *Department) GetTime() int64 {
 	return m.Time
 }
 
-// GetEmployee returns Employee, or its default. m may be nil.
+// GetEmployee returns Employee, or nil if it is absent. m may be nil.
 func (m *Department) GetEmployee() *Employee {
-	if m == nil {
+	if m == nil || m.Employee.IsZero() {
 		return nil
 	}
 	return &m.Employee
@@ -1292,6 +1340,9 @@ func (m *Department) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Department) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -1323,6 +1374,9 @@ func (m *Department) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Department) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1352,6 +1406,9 @@ func (m *Department) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Department) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -1381,6 +1438,9 @@ func (m *Department) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Department) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -1412,6 +1472,9 @@ func (m *Department) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Department) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -1443,6 +1506,9 @@ func (m *Department) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Department) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -1943,6 +2009,9 @@ func (m *Employee) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Employee) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -1974,6 +2043,9 @@ func (m *Employee) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Employee) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2003,6 +2075,9 @@ func (m *Employee) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Employee) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2032,6 +2107,9 @@ func (m *Employee) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Employee) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -2063,6 +2141,9 @@ func (m *Employee) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Employee) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -2092,6 +2173,9 @@ func (m *Employee) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Employee) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -2561,6 +2645,9 @@ func (m *Price) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Price) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -2590,6 +2677,9 @@ func (m *Price) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Price) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2619,6 +2709,9 @@ func (m *Price) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Price) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -2648,6 +2741,9 @@ func (m *Price) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Price) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -2679,6 +2775,9 @@ func (m *Price) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Price) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -2708,6 +2807,9 @@ func (m *Price) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Price) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -3159,6 +3261,9 @@ func (m *Owner) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Owner) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -3188,6 +3293,9 @@ func (m *Owner) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Owner) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3217,6 +3325,9 @@ func (m *Owner) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Owner) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3246,6 +3357,9 @@ func (m *Owner) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Owner) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -3277,6 +3391,9 @@ func (m *Owner) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Owner) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -3306,6 +3423,9 @@ func (m *Owner) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Owner) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -3622,9 +3742,9 @@ type Data struct {
 	unknown []byte
 }
 
-// GetTransaction returns Transaction, or its default. m may be nil.
+// GetTransaction returns Transaction, or nil if it is absent. m may be nil.
 func (m *Data) GetTransaction() *Transaction {
-	if m == nil {
+	if m == nil || m.Transaction.IsZero() {
 		return nil
 	}
 	return &m.Transaction
@@ -3687,6 +3807,9 @@ func (m *Data) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Data) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -3716,6 +3839,9 @@ func (m *Data) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Data) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3745,6 +3871,9 @@ func (m *Data) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Data) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -3774,6 +3903,9 @@ func (m *Data) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Data) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -3805,6 +3937,9 @@ func (m *Data) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Data) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -3834,6 +3969,9 @@ func (m *Data) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Data) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -4218,6 +4356,9 @@ func (m *Transaction) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Transaction) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -4249,6 +4390,9 @@ func (m *Transaction) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Transaction) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -4280,6 +4424,9 @@ func (m *Transaction) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Transaction) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -4311,6 +4458,9 @@ func (m *Transaction) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Transaction) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -4342,6 +4492,9 @@ func (m *Transaction) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) erro
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Transaction) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -4373,6 +4526,9 @@ func (m *Transaction) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Transaction) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -4760,9 +4916,9 @@ func (m *Delivery) GetCompany() string {
 	return m.Company
 }
 
-// GetAddress returns Address, or its default. m may be nil.
+// GetAddress returns Address, or nil if it is absent. m may be nil.
 func (m *Delivery) GetAddress() *Address {
-	if m == nil {
+	if m == nil || m.Address.IsZero() {
 		return nil
 	}
 	return &m.Address
@@ -4832,6 +4988,9 @@ func (m *Delivery) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Delivery) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -4863,6 +5022,9 @@ func (m *Delivery) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Delivery) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -4892,6 +5054,9 @@ func (m *Delivery) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Delivery) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -4921,6 +5086,9 @@ func (m *Delivery) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Delivery) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -4952,6 +5120,9 @@ func (m *Delivery) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Delivery) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -4981,6 +5152,9 @@ func (m *Delivery) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Delivery) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -5442,6 +5616,9 @@ func (m *Address) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Address) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -5473,6 +5650,9 @@ func (m *Address) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Address) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -5502,6 +5682,9 @@ func (m *Address) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Address) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -5531,6 +5714,9 @@ func (m *Address) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Address) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -5562,6 +5748,9 @@ func (m *Address) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Address) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -5591,6 +5780,9 @@ func (m *Address) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Address) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -6112,6 +6304,9 @@ func (m *Goods) CheckFields(c genwire.Check) error {
 
 // AppendProtobuf appends m to dst. After an error it returns dst as it was.
 func (m *Goods) AppendProtobuf(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendProtobuf)
+	}
 	var w genwire.ProtobufWriter
 	out := m.WriteProtobuf(&w, dst)
 	if w.Failed() {
@@ -6141,6 +6336,9 @@ func (m *Goods) DecodeProtobufWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3PVar appends m to dst. After an error it returns dst as it was.
 func (m *Goods) AppendY3PVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3PVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.PVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -6170,6 +6368,9 @@ func (m *Goods) DecodeY3PVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendY3NVar appends m to dst. After an error it returns dst as it was.
 func (m *Goods) AppendY3NVar(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendY3NVar)
+	}
 	w := genwire.Y3Writer{Dialect: y3wire.NVar}
 	out := m.WriteY3(&w, dst, 1)
 	if w.Failed() {
@@ -6199,6 +6400,9 @@ func (m *Goods) DecodeY3NVarWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendFlatBuffers appends m to dst. After an error it returns dst as it was.
 func (m *Goods) AppendFlatBuffers(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFlatBuffers)
+	}
 	var w genwire.FlatBuffersWriter
 	out := w.End(m.WriteFlatBuffers(&w, w.Begin(dst, ""), len(dst)))
 	if w.Failed() {
@@ -6230,6 +6434,9 @@ func (m *Goods) DecodeFlatBuffersWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Goods) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -6259,6 +6466,9 @@ func (m *Goods) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Goods) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {

@@ -141,6 +141,9 @@ const RecordFixedSize = 20
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Record) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -296,6 +299,9 @@ const BatchHeaderFixedSize = 12
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *BatchHeader) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -434,6 +440,9 @@ const InterfaceFixedSize = 6
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Interface) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -603,6 +612,9 @@ const StreamFixedSize = 6
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Stream) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -724,9 +736,9 @@ func (m *Hello) GetToken() string {
 	return m.Token
 }
 
-// GetStream returns Stream, or its default. m may be nil.
+// GetStream returns Stream, or nil if it is absent. m may be nil.
 func (m *Hello) GetStream() *Stream {
-	if m == nil {
+	if m == nil || m.Stream.IsZero() {
 		return nil
 	}
 	return &m.Stream
@@ -794,6 +806,9 @@ const HelloFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Hello) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -928,6 +943,9 @@ const AckFixedSize = 8
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Ack) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -1060,6 +1078,9 @@ const RefusalFixedSize = 5
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Refusal) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {

@@ -137,6 +137,9 @@ func (m *Record) CheckFields(c genwire.Check) error {
 
 // AppendMsgpack appends m to dst. After an error it returns dst as it was.
 func (m *Record) AppendMsgpack(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendMsgpack)
+	}
 	var w genwire.MsgpackWriter
 	out := m.WriteMsgpack(&w, dst)
 	if w.Failed() {
@@ -166,6 +169,9 @@ func (m *Record) DecodeMsgpackWith(b []byte, o wire.DecodeOptions) error {
 
 // AppendJSON appends m to dst. After an error it returns dst as it was.
 func (m *Record) AppendJSON(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendJSON)
+	}
 	var w genwire.JSONWriter
 	out := m.WriteJSON(&w, dst)
 	if w.Failed() {
@@ -209,6 +215,9 @@ const RecordFixedSize = 22
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Record) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {

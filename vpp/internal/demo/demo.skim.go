@@ -101,6 +101,9 @@ const PortAddDelFixedSize = 37
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortAddDel) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -238,6 +241,9 @@ const PortAddDelReplyFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortAddDelReply) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -368,6 +374,9 @@ const EchoFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *Echo) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -504,6 +513,9 @@ const EchoReplyFixedSize = 18
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *EchoReply) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -638,6 +650,9 @@ const PortDumpFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortDump) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -766,6 +781,9 @@ const PortDetailsFixedSize = 26
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortDetails) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -894,6 +912,9 @@ const PortGetFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortGet) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -1021,6 +1042,9 @@ const PortGetReplyFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortGetReply) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -1152,6 +1176,9 @@ const WantPortEventsFixedSize = 18
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *WantPortEvents) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -1280,6 +1307,9 @@ const WantPortEventsReplyFixedSize = 10
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *WantPortEventsReply) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {
@@ -1406,6 +1436,9 @@ const PortEventFixedSize = 14
 
 // AppendFixed appends m to dst. After an error it returns dst as it was.
 func (m *PortEvent) AppendFixed(dst []byte) ([]byte, error) {
+	if cap(dst) == 0 {
+		return genwire.Fresh(m.AppendFixed)
+	}
 	var w genwire.FixedWriter
 	out := m.WriteFixed(&w, dst)
 	if w.Failed() {

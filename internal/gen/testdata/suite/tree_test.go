@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"fmt"
+	"iter"
 	"math"
 	"reflect"
 	"slices"
@@ -193,7 +195,8 @@ func (r *viewReader) value(t *schema.Type, v reflect.Value, goType reflect.Type)
 		}
 		results := call(v, names[i+1])
 		if f.Type.Elem != nil {
-			tree.Push(r.list(f.Type, results[0], goType.Field(i).Type).WithIndex(i))
+			length, at := v.MethodByName(accessor(v, names[i+1]+"Len", names...)), v.MethodByName(accessor(v, names[i+1]+"At", names...))
+			tree.Push(r.list(f.Type, elements(results[0], length, at), goType.Field(i).Type).WithIndex(i))
 		} else if len(results) == 1 || r.ok(results[1]) {
 			tree.Push(r.value(f.Type, results[0], goType.Field(i).Type).WithIndex(i))
 		}
@@ -202,9 +205,36 @@ func (r *viewReader) value(t *schema.Type, v reflect.Value, goType reflect.Type)
 	return tree.Pop(core.Message, 0)
 }
 
-func (r *viewReader) list(t *schema.Type, seq reflect.Value, goType reflect.Type) core.Value {
+// elements yields what a view's iterator does, except that it takes some of
+// the elements by index. It panics if the length or the range of indexes differs.
+func elements(seq, length, at reflect.Value) iter.Seq2[reflect.Value, reflect.Value] {
+	index := func(i int) (x, err reflect.Value) {
+		results := at.Call([]reflect.Value{reflect.ValueOf(i)})
+		if len(results) == 1 {
+			return results[0], call(results[0], "Err")[0]
+		}
+		return results[0], results[1]
+	}
+	return func(yield func(x, err reflect.Value) bool) {
+		n := 0
+		for x, err := range seq.Seq2() {
+			if n++; n&(n-1) == 0 && n != 2 {
+				x, err = index(n - 1)
+			}
+			if !yield(x, err) {
+				return
+			}
+		}
+		_, beyond := index(n)
+		if got := length.Call(nil); got[0].Int() != int64(n) || !got[1].IsNil() || beyond.IsNil() {
+			panic(fmt.Sprintf("%d elements have the length %v, %v, and the next gives %v", n, got[0], got[1], beyond))
+		}
+	}
+}
+
+func (r *viewReader) list(t *schema.Type, seq iter.Seq2[reflect.Value, reflect.Value], goType reflect.Type) core.Value {
 	var tree core.Tree
-	for x, err := range seq.Seq2() {
+	for x, err := range seq {
 		if !r.ok(err) {
 			break
 		}

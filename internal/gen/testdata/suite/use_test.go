@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -143,6 +144,48 @@ func TestViewsOnly(t *testing.T) {
 	}
 }
 
+func TestIndexOutOfRange(t *testing.T) {
+	m := kitchen.Sink{Leaves: []kitchen.Leaf{{}, {}}}
+	for _, i := range []int{-1, 2} {
+		_, a := kitchen.SinkProtobuf(must(m.AppendProtobuf(nil))).LeavesAt(i).Name()
+		_, b := kitchen.SinkY3NVar(must(m.AppendY3NVar(nil))).LeavesAt(i).Name()
+		_, c := kitchen.SinkFlatBuffers(must(m.AppendFlatBuffers(nil))).LeavesAt(i).Name()
+		for _, err := range []error{a, b, c} {
+			checkError(t, err, wire.ErrIndex, "field Sink.leaves: index is out of range: it is "+strconv.Itoa(i)+", and the length is 2")
+		}
+	}
+}
+
+// Code that was written for protoc-gen-go tests a getter's result for nil.
+func TestGetterOfAbsentMessage(t *testing.T) {
+	var m kitchen.Sink
+	if m.GetLeaf() != nil || m.GetLeaf().GetName() != "" {
+		t.Error("an absent message is not nil")
+	}
+	if m.Leaf.KeepEmpty = true; m.GetLeaf() != &m.Leaf {
+		t.Error("an empty message is absent")
+	}
+}
+
+func TestAppendToNil(t *testing.T) {
+	var msgs [2][]byte
+	for i, size := range []int{100_000, 3} {
+		text := strings.Repeat("x", size)
+		write := func() {
+			m := kitchen.Leaf{Name: text} // it must not escape
+			msgs[i] = must(m.AppendProtobuf(nil))
+		}
+		if n := testing.AllocsPerRun(20, write); n != 1 {
+			t.Errorf("a string of %d bytes takes %v allocations", size, n)
+		}
+	}
+	for i, size := range []int{100_000, 3} {
+		if name, err := kitchen.LeafProtobuf(msgs[i]).Name(); len(name) != size || err != nil {
+			t.Errorf("message %d has changed: %d bytes, %v", i, len(name), err)
+		}
+	}
+}
+
 func TestNoAllocs(t *testing.T) {
 	leaf := kitchen.Leaf{Name: "naïve", Count: 1 << 40, Deltas: []int32{-1, 300}, Flag: wire.Some(true)}
 	sink := kitchen.Sink{
@@ -177,6 +220,7 @@ func TestNoAllocs(t *testing.T) {
 		for delta := range kitchen.SinkFlatBuffers(fb).Next().OneLeaf().Deltas() {
 			total += int(delta)
 		}
+		total += must(kitchen.SinkProtobuf(pb).IntsLen()) + int(must(kitchen.SinkFlatBuffers(fb).IntsAt(1)))
 	})
 	if total != 6+6+299 {
 		t.Errorf("the views add up to %d", total)
