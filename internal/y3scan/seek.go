@@ -18,8 +18,11 @@ func Seek(b []byte, pos uint, ids uint64) uint {
 	return pos
 }
 
+// minVector is the least that [SeekVector] works on: 32 tags, and their lengths.
+const minVector = 33
+
 // Dense reports whether [SeekVector] is likely to beat [Seek] on b[pos:]: there
 // is a vector path, and room for many packets as short as the first.
 func Dense(b []byte, pos uint) bool {
-	return HasVector && pos+32 <= uint(len(b)) && b[pos+1] <= 12
+	return HasVector && pos+minVector <= uint(len(b)) && b[pos+1] <= 12
 }

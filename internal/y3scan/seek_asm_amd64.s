@@ -28,6 +28,11 @@ GLOBL bytes<>(SB), RODATA|NOPTR, $8
 
 // func SeekVector(b []byte, pos uint, ids uint64) uint
 TEXT ·SeekVector(SB), NOSPLIT, $0-48
+	CMPB ·hasWide(SB), $0
+	JNE  wide
+	JMP  ·seekNarrow(SB)
+
+wide:
 	MOVQ b_base+0(FP), SI
 	MOVQ b_len+8(FP), CX
 	MOVQ pos+24(FP), DX   // the block's offset

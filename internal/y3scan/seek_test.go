@@ -15,17 +15,21 @@ func naive(b []byte, pos int, ids uint64) uint {
 	return uint(pos)
 }
 
+var vectorPaths = []func([]byte, uint, uint64) uint{SeekVector}
+
 func check(t *testing.T, b []byte, pos int, ids uint64) {
 	t.Helper()
 	want := naive(b, pos, ids)
 	if got := Seek(b, uint(pos), ids); got != want {
 		t.Fatalf("Seek(%x, %d, %#x) = %d, want %d", b, pos, ids, got, want)
 	}
-	if !HasVector || pos >= len(b) {
+	if !HasVector || pos >= len(b) || len(b) < minVector {
 		return
 	}
-	if got := SeekVector(b, uint(pos), ids); got != want {
-		t.Fatalf("SeekVector(%x, %d, %#x) = %d, want %d", b, pos, ids, got, want)
+	for i, seek := range vectorPaths {
+		if got := seek(b, uint(pos), ids); got != want {
+			t.Fatalf("vector path %d for (%x, %d, %#x) gives %d, want %d", i, b, pos, ids, got, want)
+		}
 	}
 }
 

@@ -1,0 +1,5 @@
+//go:build !purego
+
+package y3scan
+
+func init() { vectorPaths = append(vectorPaths, seekNarrow) }
