@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"math"
 	"slices"
 
 	"github.com/skimwire/skimwire/schema"
@@ -85,7 +86,7 @@ func hasDefault(f *schema.Field) bool {
 	case uint64:
 		return v != 0
 	case float64:
-		return v != 0
+		return math.Float64bits(v) != 0 // -0 is not Go's zero
 	case string:
 		return v != ""
 	case []byte:

@@ -3,6 +3,7 @@ package suite
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -131,6 +132,12 @@ func TestKeyedVectorsAreSorted(t *testing.T) {
 	err := out.DecodeFlatBuffers(must(in.AppendFlatBuffers(nil)))
 	if err != nil || out.Pairs[0].Id != 2 || out.Named[0].Name != "" || out.Ranked[1].GetRank() != 5 || in.Pairs[0].Id != 9 {
 		t.Errorf("got %+v from %+v, %v", out, in, err)
+	}
+}
+
+func TestNegativeZeroAsDefault(t *testing.T) {
+	if got := new(keys.Ranked).GetBias(); !math.Signbit(got) {
+		t.Errorf("got %v", got)
 	}
 }
 
