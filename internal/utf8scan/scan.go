@@ -1,4 +1,4 @@
-// Package utf8scan checks text, with AVX-512 where the CPU has it.
+// Package utf8scan checks text, with vector instructions where the CPU has them.
 package utf8scan
 
 import (
@@ -12,21 +12,40 @@ func Valid(b []byte) bool {
 	if HasVector {
 		return validVector(b)
 	}
-	return utf8.Valid(b)
+	return validWords(b)
+}
+
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// validWords takes eight bytes at a time while no character has more than two.
+func validWords(b []byte) bool {
+	if len(b) < 8 {
+		return utf8.Valid(b)
+	}
+	var due, odd uint64 // a high bit where the last word calls for a continuation; anything else
+	step := func(w uint64) {
+		lead := w & (w << 1) & highs
+		odd |= (w&highs ^ lead) ^ (lead<<8 | due) | lead&(w<<2|^(w&(0x1e*ones)+0x7f*ones))
+		due = lead >> 56
+	}
+	rest := b
+	for ; len(rest) >= 8; rest = rest[8:] {
+		if step(binary.LittleEndian.Uint64(rest)); odd != 0 {
+			return utf8.Valid(b)
+		}
+	}
+	// The last word has at least one zero, which exposes an unfinished character.
+	step(binary.LittleEndian.Uint64(b[len(b)-8:]) >> 8 >> ((56 - 8*len(rest)) & 63))
+	return odd == 0 || utf8.Valid(b)
 }
 
 // ASCII returns the length of the run of ASCII that b starts with.
-func ASCII(b []byte) int {
-	if HasVector {
-		return asciiVector(b)
-	}
-	return asciiWords(b)
-}
+func ASCII(b []byte) int { return ascii(b) }
 
 func asciiWords(b []byte) int {
 	n := 0
 	for ; len(b)-n >= 8; n += 8 {
-		if high := binary.LittleEndian.Uint64(b[n:]) & 0x8080808080808080; high != 0 {
+		if high := binary.LittleEndian.Uint64(b[n:]) & highs; high != 0 {
 			return n + bits.TrailingZeros64(high)/8
 		}
 	}

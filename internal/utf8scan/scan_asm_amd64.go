@@ -4,9 +4,24 @@ package utf8scan
 
 import "golang.org/x/sys/cpu"
 
-// HasVector reports whether this CPU runs the assembly.
+// HasVector reports whether this CPU has the AVX-512 instructions that the assembly uses.
 var HasVector = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI &&
 	cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+
+func ascii(b []byte) int {
+	switch {
+	case HasVector:
+		return asciiVector(b)
+	case cpu.X86.HasAVX2 && len(b) >= 32:
+		return asciiNarrow(b)
+	}
+	return asciiWords(b)
+}
+
+// asciiNarrow needs AVX2, and at least 32 bytes.
+//
+//go:noescape
+func asciiNarrow(b []byte) int
 
 // Every load in these is masked to the input, and so cannot fault past its end.
 

@@ -2,7 +2,35 @@
 
 #include "textflag.h"
 
-// Only Y16 and above are used, so there is no need for VZEROUPPER.
+// func asciiNarrow(b []byte) int
+TEXT ·asciiNarrow(SB), NOSPLIT, $0-32
+	MOVQ b_base+0(FP), SI
+	MOVQ b_len+8(FP), CX
+	XORL DI, DI
+	SUBQ $32, CX // the last block, which may overlap the one before
+
+block:
+	VMOVDQU   (SI)(DI*1), Y0
+	VPMOVMSKB Y0, AX
+	TESTL     AX, AX
+	JNZ       found
+	ADDQ      $32, DI
+	CMPQ      DI, CX
+	JLT       block
+
+	MOVQ      CX, DI
+	VMOVDQU   (SI)(DI*1), Y0
+	VPMOVMSKB Y0, AX
+	BTSQ      $32, AX
+
+found:
+	TZCNTQ AX, AX
+	ADDQ   DI, AX
+	MOVQ   AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// From here on only Y16 and above are used, so there is no need for VZEROUPPER.
 
 // func validVector(b []byte) bool
 TEXT ·validVector(SB), NOSPLIT, $0-25

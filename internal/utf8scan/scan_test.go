@@ -10,8 +10,8 @@ import (
 )
 
 func check(t *testing.T, b []byte) {
-	if got, want := Valid(b), utf8.Valid(b); got != want {
-		t.Fatalf("Valid(%x) = %v", b, got)
+	if want := utf8.Valid(b); Valid(b) != want || validWords(b) != want {
+		t.Fatalf("%x is valid: %v, not %v or %v", b, want, Valid(b), validWords(b))
 	}
 	want := slices.IndexFunc(b, func(c byte) bool { return c >= utf8.RuneSelf })
 	if want < 0 {
