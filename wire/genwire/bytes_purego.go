@@ -21,4 +21,4 @@ func (s span) upTo(n uint) span { return span{s.b[:n]} }
 func (s span) text(start, end uint) string { return string(s.b[start:end]) }
 func (s span) uint16(i uint) uint16        { return binary.LittleEndian.Uint16(s.b[i:]) }
 func (s span) uint32(i uint) uint32        { return binary.LittleEndian.Uint32(s.b[i:]) }
-func load16(b []byte, i uint) uint16       { return binary.LittleEndian.Uint16(b[i:]) }
+func pair(b []byte, i uint) *[2]byte       { return (*[2]byte)(b[i:]) }

@@ -11,7 +11,7 @@ import (
 // checking their bounds.
 func String(b []byte, n uint64, end uint) string {
 	// An empty string must not point past b, where another object may begin.
-	start := min(end-uint(n), end-1)
+	start := end - max(uint(n), 1)
 	s := stringHeader{unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), start), int(n)}
 	return *(*string)(unsafe.Pointer(&s))
 }
@@ -38,11 +38,10 @@ func (s span) upTo(n uint) span { return span{s.s[:n]} }
 
 func (s span) text(start, end uint) string { return s.s[start:end] }
 
-// The little-endian loads are not checked.
+// These loads are not checked.
 
-func load16(b []byte, i uint) uint16 {
-	p := (*[2]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))
-	return uint16(p[0]) | uint16(p[1])<<8
+func pair(b []byte, i uint) *[2]byte {
+	return (*[2]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), i))
 }
 
 func (s span) uint16(i uint) uint16 { return binary.LittleEndian.Uint16((*[2]byte)(s.address(i))[:]) }

@@ -57,11 +57,17 @@ func (w *FlatBuffersWriter) tooLarge() {
 }
 
 func (w *FlatBuffersWriter) recent(l *TableLayout, set uint64) *writtenVTable {
-	return &w.vtables[(l.Hash+uint8(set*0x9e3779b97f4a7c15>>61))%8]
+	return &w.vtables[(l.Hash+uint8((set^l.All)*0x9e3779b97f4a7c15>>61))%8]
 }
 
-// anyTable is Table with no short cut.
-func (w *FlatBuffersWriter) anyTable(dst []byte, ref int, l *TableLayout, set uint64) ([]byte, int) {
+// Table appends a table that has a field for each bit in set, points ref to
+// it, and returns the position of its first field, which the caller must fill.
+func (w *FlatBuffersWriter) Table(dst []byte, ref int, l *TableLayout, set uint64) ([]byte, int) {
+	return putTable(dst, w, ref, l, set)
+}
+
+// putAnyTable is putTable with no short cut.
+func putAnyTable(dst []byte, w *FlatBuffersWriter, ref int, l *TableLayout, set uint64) ([]byte, int) {
 	v := w.recent(l, set)
 	if v.layout != l || v.set != set {
 		*v = writtenVTable{l, set, len(dst)}
@@ -107,11 +113,11 @@ func (w *FlatBuffersWriter) Struct(dst []byte, ref, size, align int) ([]byte, in
 
 // Text appends a string that must be UTF-8.
 func (w *FlatBuffersWriter) Text(dst []byte, ref int, s string) []byte {
-	dst = putFlatText(&w.writer, dst, ref, s)
-	return dst
+	return putFlatText(dst, &w.writer, ref, s)
 }
 
-func copyFlatText(w *writer, dst []byte, ref int, s string) []byte {
+// putAnyFlatText is putFlatText with no short cut.
+func putAnyFlatText(dst []byte, w *writer, ref int, s string) []byte {
 	w.check(s)
 	return fbwire.AppendString(dst, ref, s)
 }

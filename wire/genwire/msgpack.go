@@ -12,8 +12,7 @@ type MsgpackWriter struct{ writer }
 
 // Text appends a string that must be UTF-8. It follows a key or a head, so dst is not empty.
 func (w *MsgpackWriter) Text(dst []byte, s string) []byte {
-	dst = putText(&w.writer, dst[:len(dst)-1], dst[len(dst)-1], msgpackText, s)
-	return dst
+	return putText(dst[:len(dst)-1], &w.writer, msgpackText|style(dst[len(dst)-1]), s)
 }
 
 // String appends a string, as binary if it is not UTF-8.

@@ -47,9 +47,9 @@ func ShortField(b []byte, p uint) (tag uint32, x uint64, end uint) {
 // which is usually the next in order. The end is 0 for any other field.
 func Expect(b []byte, p uint, tag byte) (n uint64, end uint) {
 	if p+2 <= uint(len(b)) {
-		head := load16(b, p)
-		if end = p + 2 + uint(head>>8); head&0x80ff == uint16(tag) && end <= uint(len(b)) {
-			return uint64(head >> 8), end
+		head := pair(b, p)
+		if end = p + 2 + uint(head[1]); head[0] == tag && head[1] < 0x80 && end <= uint(len(b)) {
+			return uint64(head[1]), end
 		}
 	}
 	return 0, 0

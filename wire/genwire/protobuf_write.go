@@ -12,20 +12,17 @@ type ProtobufWriter struct{ writer }
 
 // Text appends a string that must be UTF-8.
 func (w *ProtobufWriter) Text(dst []byte, tag byte, s string) []byte {
-	dst = putText(&w.writer, dst, tag, protobufText, s)
-	return dst
+	return putText(dst, &w.writer, protobufText|style(tag), s)
 }
 
 // String appends a string that need not be UTF-8.
 func (w *ProtobufWriter) String(dst []byte, tag byte, s string) []byte {
-	dst = putText(&w.writer, dst, tag, protobufText|unchecked, s)
-	return dst
+	return putText(dst, &w.writer, protobufText|unchecked|style(tag), s)
 }
 
 // Bytes appends bytes.
 func (w *ProtobufWriter) Bytes(dst []byte, tag byte, b []byte) []byte {
-	dst = putText(&w.writer, dst, tag, protobufText|unchecked, asString(b))
-	return dst
+	return putText(dst, &w.writer, protobufText|unchecked|style(tag), asString(b))
 }
 
 // EndShort is [pbwire.EndBytes] for a length of one byte, and small enough to

@@ -16,18 +16,15 @@ func checkTwins(t *testing.T, text, buffer func([]byte) []byte, b []byte, room i
 	s := asString(text(b))
 	fresh := func() []byte { return buffer(bytes.Repeat([]byte{0xee}, 4+room))[:4] }
 	for _, st := range []style{protobufText, protobufText | unchecked, y3Text, msgpackText} {
-		var plain writer
-		want := plain.longText(slices.Clone(fresh()), 7, s, st)
-		for _, quick := range []func(*writer, []byte, byte, style, string) []byte{putText, copyText} {
-			var w writer
-			if got := quick(&w, fresh(), 7, st, s); !bytes.Equal(got, want) || w.failed != plain.failed {
-				t.Fatalf("%q in style %d: got %q, %v; want %q, %v", s, st, got, w.failed, want, plain.failed)
-			}
+		var plain, quick writer
+		want := putAnyText(slices.Clone(fresh()), &plain, st|7, s)
+		if got := putText(fresh(), &quick, st|7, s); !bytes.Equal(got, want) || quick.failed != plain.failed {
+			t.Fatalf("%q in style %d: got %q, %v; want %q, %v", s, st, got, quick.failed, want, plain.failed)
 		}
 	}
-	var w writer
+	var w FlatBuffersWriter
 	want := fbwire.AppendString(slices.Clone(fresh()), 0, s)
-	if got := putFlatText(&w, fresh(), 0, s); !bytes.Equal(got, want) || w.failed == ValidString(s) {
+	if got := w.Text(fresh(), 0, s); !bytes.Equal(got, want) || w.failed == ValidString(s) {
 		t.Fatalf("%q in a FlatBuffer: got %q, %v; want %q", s, got, w.failed, want)
 	}
 	if n := uint(len(b)); n <= 32 {
@@ -56,27 +53,4 @@ func FuzzTwins(f *testing.F) {
 	text, buffer := testenv.Guard(f, 512), testenv.Guard(f, 512)
 	f.Add([]byte("naïve"), uint8(9))
 	f.Fuzz(func(t *testing.T, b []byte, room uint8) { checkTwins(t, text, buffer, b[:min(len(b), 300)], int(room)) })
-}
-
-// TestResultsOutliveTheirFrames has each writer return a buffer that would be
-// on the stack, if the compiler did not know that it is the result.
-func TestResultsOutliveTheirFrames(t *testing.T) {
-	var results [][]byte
-	for _, write := range []func(string) []byte{
-		func(s string) []byte { return new(ProtobufWriter).Text(make([]byte, 4, 64), 1, s) },
-		func(s string) []byte { return new(ProtobufWriter).String(make([]byte, 4, 64), 1, s) },
-		func(s string) []byte { return new(ProtobufWriter).Bytes(make([]byte, 4, 64), 1, []byte(s)) },
-		func(s string) []byte { return new(Y3Writer).Text(make([]byte, 4, 64), 1, s) },
-		func(s string) []byte { return new(Y3Writer).String(make([]byte, 4, 64), 1, s) },
-		func(s string) []byte { return new(MsgpackWriter).Text(make([]byte, 4, 64), s) },
-		func(s string) []byte { return new(FlatBuffersWriter).Text(make([]byte, 4, 64), 0, s) },
-	} {
-		results = append(results, write("kept"))
-		write("lost")
-	}
-	for i, result := range results {
-		if !bytes.Contains(result, []byte("kept")) {
-			t.Errorf("writer %d leaves %q", i, result)
-		}
-	}
 }

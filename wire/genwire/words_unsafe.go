@@ -8,50 +8,85 @@ import (
 	"github.com/skimwire/skimwire/internal/utf8scan"
 )
 
-// copyText appends a tag, a length and s. It copies a short string in a few
+const nonASCII = 0x8080808080808080
+
+// putText appends a tag, a length and s. It copies a short string in a few
 // overlapping words, which also tell whether it is ASCII.
-func copyText(w *writer, dst []byte, tag byte, st style, s string) []byte {
+//
+//go:nosplit
+func putText(dst []byte, w *writer, st style, s string) []byte {
 	n, at := len(s), len(dst)
-	if n > 31 || cap(dst)-at < n+2 {
-		return w.longText(dst, tag, s, st)
+	end := at + 2 + n
+	if n > 31 || uint(end) > uint(cap(dst)) {
+		return putAnyText(dst, w, st, s)
 	}
+	dst = dst[:end]
 	to, from := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), at), unsafe.Pointer(unsafe.StringData(s))
-	*(*[2]byte)(to) = [2]byte{tag, byte(n) | byte(st&lengthBits)}
-	to = unsafe.Add(to, 1) // one short of the text, so as to stay inside dst if there is none
+	*(*uint16)(to) = uint16(st) | uint16(n)<<8
 	var seen uint64
 	switch {
 	case n >= 8:
-		a, b := min(8, n-8), max(0, n-16)
-		seen = move64(to, from, 0) | move64(to, from, a) | move64(to, from, b) | move64(to, from, n-8)
+		step := 3 * (n - 8) >> 3
+		seen = move[uint64](to, 2, from, 0) | move[uint64](to, 2, from, step) | move[uint64](to, 2, from, n-8-step) | move[uint64](to, 2, from, n-8)
 	case n >= 4:
-		seen = uint64(move32(to, from, 0) | move32(to, from, n-4))
+		seen = move[uint32](to, 2, from, 0) | move[uint32](to, 2, from, n-4)
 	case n > 0:
-		seen = uint64(move8(to, from, 0) | move8(to, from, n>>1) | move8(to, from, n-1))
+		seen = move[uint8](to, 2, from, 0) | move[uint8](to, 2, from, n>>1) | move[uint8](to, 2, from, n-1)
 	}
-	dst = dst[:at+2+n]
-	if seen&0x8080808080808080 != 0 && st&unchecked == 0 && !utf8scan.Valid(asBytes(s)) {
+	if seen&nonASCII != 0 && st&unchecked == 0 {
+		return checked(dst, w, s)
+	}
+	return dst
+}
+
+// putFlatText is putText for a FlatBuffer, and points ref to the string.
+//
+//go:nosplit
+func putFlatText(dst []byte, w *writer, ref int, s string) []byte {
+	n, at := len(s), len(dst)
+	end := at + 8 + n&^3
+	if n > 31 || uint(end) > uint(cap(dst)) {
+		return putAnyFlatText(dst, w, ref, s)
+	}
+	dst = dst[:end]
+	base, from := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.StringData(s))
+	put32(base, ref, at-ref)
+	put32(base, at, n)
+	put32(base, end-4, 0) // the terminator and the padding
+	var seen uint64
+	switch to := unsafe.Add(base, at); {
+	case n >= 8:
+		step := 3 * (n - 8) >> 3
+		seen = move[uint64](to, 4, from, 0) | move[uint64](to, 4, from, step) | move[uint64](to, 4, from, n-8-step) | move[uint64](to, 4, from, n-8)
+	case n >= 4:
+		seen = move[uint32](to, 4, from, 0) | move[uint32](to, 4, from, n-4)
+	case n > 0:
+		seen = move[uint8](to, 4, from, 0) | move[uint8](to, 4, from, n>>1) | move[uint8](to, 4, from, n-1)
+	}
+	if seen&nonASCII != 0 {
+		return checked(dst, w, s)
+	}
+	return dst
+}
+
+// checked checks s, and returns dst. Its callers then have nothing to keep across a call.
+//
+//go:noinline
+func checked(dst []byte, w *writer, s string) []byte {
+	if !utf8scan.Valid(asBytes(s)) {
 		w.failed = true
 	}
 	return dst
 }
 
-func move64(to, from unsafe.Pointer, i int) uint64 {
-	x := *(*uint64)(unsafe.Add(from, i))
-	*(*uint64)(unsafe.Add(to, i+1)) = x
-	return x
+// move copies the word at from+i to to+head+i, and returns it.
+func move[T uint8 | uint32 | uint64](to unsafe.Pointer, head int, from unsafe.Pointer, i int) uint64 {
+	x := *(*T)(unsafe.Add(from, i))
+	*(*T)(unsafe.Add(to, head+i)) = x
+	return uint64(x)
 }
 
-func move32(to, from unsafe.Pointer, i int) uint32 {
-	x := *(*uint32)(unsafe.Add(from, i))
-	*(*uint32)(unsafe.Add(to, i+1)) = x
-	return x
-}
-
-func move8(to, from unsafe.Pointer, i int) byte {
-	x := *(*byte)(unsafe.Add(from, i))
-	*(*byte)(unsafe.Add(to, i+1)) = x
-	return x
-}
+func put32(base unsafe.Pointer, pos, x int) { *(*uint32)(unsafe.Add(base, pos)) = uint32(x) }
 
 // highBits masks the last n of 32 bytes, from its n'th byte on.
 var highBits = [64]byte{32: 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80,
@@ -64,29 +99,32 @@ func (s span) shortASCII(n, end uint) bool {
 	return a[0]&m[0]|a[1]&m[1]|a[2]&m[2]|a[3]&m[3] == 0
 }
 
-// Table appends a table that has a field for each bit in set, points ref to
-// it, and returns the position of its first field, which the caller must fill.
-func (w *FlatBuffersWriter) Table(dst []byte, ref int, l *TableLayout, set uint64) ([]byte, int) {
+// putTable has a short cut for a small table with all of its fields.
+//
+//go:nosplit
+func putTable(dst []byte, w *FlatBuffersWriter, ref int, l *TableLayout, set uint64) ([]byte, int) {
 	const most = 32 // bytes of vtable
-	at, v := len(dst), w.recent(l, set)
-	if set != l.All || uint(len(l.Full)-8) > most-8 || cap(dst)-at < most+l.Align+l.Size {
-		return w.anyTable(dst, ref, l, set)
+	at, n, size := len(dst), len(l.Full), l.Size
+	if set != l.All || uint(n-8) > most-8 || cap(dst)-at < most+l.Align+size {
+		return putAnyTable(dst, w, ref, l, set)
 	}
-	base := unsafe.Pointer(unsafe.SliceData(dst))
+	base, v := unsafe.Pointer(unsafe.SliceData(dst)), &w.vtables[l.Hash%8] // as recent gives
 	if v.layout != l || v.set != set {
-		*v = writtenVTable{l, set, at}
-		from, n := unsafe.Pointer(unsafe.StringData(l.Full)), len(l.Full)
-		for i := 0; i < n-8; i += 8 {
-			move64(unsafe.Add(base, at-1), from, i)
+		from := unsafe.Pointer(unsafe.StringData(l.Full))
+		move[uint64](base, at, from, 0)
+		move[uint64](base, at, from, n-8)
+		if n > 16 {
+			move[uint64](base, at, from, 8)
+			move[uint64](base, at, from, n-16)
 		}
-		move64(unsafe.Add(base, at-1), from, n-8)
+		*v = writtenVTable{l, set, at}
 		at += n
 	}
-	for ; (at+4-w.origin)&(l.Align-1) != 0; at += 4 {
-		*(*uint32)(unsafe.Add(base, at)) = 0
+	for ; l.Align > 4 && (at+4-w.origin)&(l.Align-1) != 0; at += 4 {
+		put32(base, at, 0)
 	}
-	*(*uint32)(unsafe.Add(base, at+l.Size-4)) = 0 // any padding
-	*(*uint32)(unsafe.Add(base, at)) = uint32(at - v.pos)
-	*(*uint32)(unsafe.Add(base, ref)) = uint32(at - ref)
-	return dst[:at+l.Size], at + 4
+	put32(base, at+size-4, 0) // any padding
+	put32(base, at, at-v.pos)
+	put32(base, ref, at-ref)
+	return dst[:at+size], at + 4
 }

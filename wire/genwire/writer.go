@@ -53,24 +53,25 @@ func (w *writer) check(s string) {
 	}
 }
 
-// A style is one way of writing a string after a tag.
-type style uint8
+// A style is one way of writing a string after a tag. Its low byte is the tag,
+// and the next is what is added to a short length.
+type style uint32
 
 const (
 	protobufText style = 0
-	y3Text       style = 2
-	msgpackText  style = 0xa0
+	y3Text       style = 1 << 16
+	msgpackText  style = 0xa0 << 8
 
-	unchecked  style = 1    // the string need not be UTF-8
-	lengthBits style = 0xe0 // what is added to a short length
+	unchecked style = 1 << 17 // the string need not be UTF-8
 )
 
-// longText is copyText for a string of any length.
-func (w *writer) longText(dst []byte, tag byte, s string, st style) []byte {
+// putAnyText is putText with no short cut. In both, dst comes first, as it
+// then stays in the same registers from one call to the next.
+func putAnyText(dst []byte, w *writer, st style, s string) []byte {
 	if st&unchecked == 0 {
 		w.check(s)
 	}
-	switch st &^ unchecked {
+	switch tag := byte(st); st &^ (unchecked | 0xff) {
 	case protobufText:
 		dst = pbwire.AppendVarint(append(dst, tag), uint64(len(s)))
 	case y3Text:

@@ -15,14 +15,12 @@ type Y3Writer struct {
 
 // Text appends a string that must be UTF-8.
 func (w *Y3Writer) Text(dst []byte, id byte, s string) []byte {
-	dst = putText(&w.writer, dst, id, y3Text, s)
-	return dst
+	return putText(dst, &w.writer, y3Text|style(id), s)
 }
 
 // String appends a string that need not be UTF-8.
 func (w *Y3Writer) String(dst []byte, id byte, s string) []byte {
-	dst = putText(&w.writer, dst, id, y3Text|unchecked, s)
-	return dst
+	return putText(dst, &w.writer, y3Text|unchecked|style(id), s)
 }
 
 // Bytes appends bytes.
