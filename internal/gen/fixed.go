@@ -82,11 +82,11 @@ func (p *printer) fixedWrite(m *message) {
 			if i < next {
 				continue
 			}
-			placed, x := m.fixed.Fields[i], effective(f)
+			placed := m.fixed.Fields[i]
 			if placed.Counts != nil {
-				x = p.fixedCount(f, placed)
+				p.fixedCount(f, placed)
 			}
-			p.fixedAppend(placed.Value, f.typ, x, strconv.Quote(f.Name))
+			p.fixedAppend(placed.Value, f.typ, fixedSource(f, placed), strconv.Quote(f.Name))
 			if placed.Pad > 0 {
 				p.line("dst = fixedwire.AppendZeros(dst, %d)", placed.Pad)
 			}
@@ -95,16 +95,23 @@ func (p *printer) fixedWrite(m *message) {
 	})
 }
 
-// fixedCount prints what finds the value of a count field, and returns it. A
-// count of 0 stands for the length of its list.
-func (p *printer) fixedCount(f *field, placed fixedlayout.Field) string {
-	n, first := "count"+f.name, f.owner.field(placed.Counts[0])
+// fixedSource returns what is written for f.
+func fixedSource(f *field, placed fixedlayout.Field) string {
+	if placed.Counts != nil {
+		return "count" + f.name
+	}
+	return effective(f)
+}
+
+// fixedCount prints what finds the value of a count field. A count of 0 stands
+// for the length of its list.
+func (p *printer) fixedCount(f *field, placed fixedlayout.Field) {
+	n, first := fixedSource(f, placed), f.owner.field(placed.Counts[0])
 	p.line("%s := %s\nif %[1]s == 0 {\n%[1]s = %[3]s(len(%s))\n}", n, effective(f), p.goType(f.typ), effective(first))
 	for _, sf := range placed.Counts {
 		length := "len(" + effective(f.owner.field(sf)) + ")"
 		p.line("if int64(%s) != int64(%s) {\nreturn w.Miscounted(%q, %[1]s, %[4]q, %[2]s)\n}", n, length, f.Name, sf.Name)
 	}
-	return n
 }
 
 func (p *printer) fixedWriteUnion(m *message) {
@@ -164,7 +171,8 @@ func byteOrder(v *fixedlayout.Value) string {
 	return "binary.BigEndian"
 }
 
-func (p *printer) fixedAppendNumber(v *fixedlayout.Value, t *schema.Type, x, name string) {
+// fixedFits prints what refuses the number x if it is too wide for its place.
+func (p *printer) fixedFits(v *fixedlayout.Value, t *schema.Type, x, name string) {
 	if v.Size < t.Base().Size() {
 		fits := "fixedwire.FitsUint(" + p.as("uint64", t, x)
 		if v.Signed {
@@ -172,6 +180,10 @@ func (p *printer) fixedAppendNumber(v *fixedlayout.Value, t *schema.Type, x, nam
 		}
 		p.line("if !%s, %d) {\nreturn w.TooWide(%s, %s, %[2]d)\n}", fits, v.Size, name, x)
 	}
+}
+
+func (p *printer) fixedAppendNumber(v *fixedlayout.Value, t *schema.Type, x, name string) {
+	p.fixedFits(v, t, x, name)
 	bits, typ := p.bits(t, x)
 	switch v.Size {
 	case 1:

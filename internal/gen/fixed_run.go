@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skimwire/skimwire/internal/layout/fixedlayout"
@@ -9,7 +10,7 @@ import (
 )
 
 // A run is fields that are stored straight into one stretch of the output, with
-// no call and no check: VPP's messages are mostly such.
+// no call, and any checks made before: VPP's messages are mostly such.
 
 // maxRunDepth bounds how deep structs are inlined, and so the size of the code.
 const maxRunDepth = 2
@@ -31,15 +32,32 @@ func (md *model) storableField(placed fixedlayout.Field, f *field) bool {
 	return placed.Counts == nil && placed.Pad == 0 && (f.hold == plain || f.hold == inline || f.typ.Base().Size() > 0) && md.storable(placed.Value, f.typ)
 }
 
+// checkedNumber reports whether a field is a number that can be stored once
+// its width, or the length that it counts, has been checked.
+func checkedNumber(placed fixedlayout.Field, f *field) bool {
+	return placed.Pad == 0 && f.typ.Base().Size() > 0 && slices.Contains([]int{1, 2, 4, 8}, placed.Size)
+}
+
 // fixedWriteRun prints what writes the run that starts at m's i'th field, and
 // returns the index of the field after it. That is i if no run starts there.
 func (p *printer) fixedWriteRun(m *message, i int) int {
 	end, size := i, 0
-	for ; end < len(m.fields) && p.storableField(m.fixed.Fields[end], m.fields[end]); end++ {
-		size += m.fixed.Fields[end].Size
+	for ; end < len(m.fields); end++ {
+		placed, f := m.fixed.Fields[end], m.fields[end]
+		if !p.storableField(placed, f) && !checkedNumber(placed, f) {
+			break
+		}
+		size += placed.Size
 	}
 	if end == i || end == i+1 && flat(m.fixed.Fields[i].Value) { // an append does as well
 		return i
+	}
+	for j, f := range m.fields[i:end] {
+		placed := m.fixed.Fields[i+j]
+		if placed.Counts != nil {
+			p.fixedCount(f, placed)
+		}
+		p.fixedFits(placed.Value, f.typ, fixedSource(f, placed), strconv.Quote(f.Name))
 	}
 	p.fixedExtend(size, func() { p.fixedStoreFields(m.fields[i:end], m.fixed.Fields[i:end], 0) })
 	return end
@@ -57,7 +75,7 @@ func (p *printer) fixedExtend(size int, fill func()) {
 
 func (p *printer) fixedStoreFields(fields []*field, placed []fixedlayout.Field, at int) {
 	for i, f := range fields {
-		p.fixedStore(placed[i].Value, f.typ, effective(f), at)
+		p.fixedStore(placed[i].Value, f.typ, fixedSource(f, placed[i]), at)
 		at += placed[i].Size
 	}
 }

@@ -182,7 +182,6 @@ func (m *Record) ConsumeFixed(b []byte) ([]byte, error) {
 
 // WriteFixed is for generated code.
 func (m *Record) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
-	dst = binary.BigEndian.AppendUint64(dst, uint64(m.Time))
 	countCapturedLength := m.CapturedLength
 	if countCapturedLength == 0 {
 		countCapturedLength = uint32(len(m.Data))
@@ -190,16 +189,21 @@ func (m *Record) WriteFixed(w *genwire.FixedWriter, dst []byte) []byte {
 	if int64(countCapturedLength) != int64(len(m.Data)) {
 		return w.Miscounted("captured_length", countCapturedLength, "data", len(m.Data))
 	}
-	dst = binary.BigEndian.AppendUint32(dst, countCapturedLength)
-	dst = binary.BigEndian.AppendUint32(dst, m.Length)
 	if !fixedwire.FitsUint(uint64(m.Interface), 2) {
 		return w.TooWide("interface", m.Interface, 2)
 	}
-	dst = binary.BigEndian.AppendUint16(dst, uint16(m.Interface))
 	if !fixedwire.FitsUint(uint64(m.Loss), 2) {
 		return w.TooWide("loss", m.Loss, 2)
 	}
-	dst = binary.BigEndian.AppendUint16(dst, uint16(m.Loss))
+	dst = slices.Grow(dst, 20)[:len(dst)+20]
+	{
+		b := (*[20]byte)(dst[len(dst)-20:])
+		binary.BigEndian.PutUint64(b[0:], uint64(m.Time))
+		binary.BigEndian.PutUint32(b[8:], countCapturedLength)
+		binary.BigEndian.PutUint32(b[12:], m.Length)
+		binary.BigEndian.PutUint16(b[16:], uint16(m.Interface))
+		binary.BigEndian.PutUint16(b[18:], uint16(m.Loss))
+	}
 	dst = append(dst, m.Data...)
 	return dst
 }
