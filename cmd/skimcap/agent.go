@@ -5,7 +5,10 @@ import (
 	"errors"
 	"net"
 	"os"
+	"os/signal"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -73,6 +76,10 @@ func (f *agentFlags) run(cmd *cobra.Command, args []string) error {
 	a := agent.New(*c)
 	ctx, stop := serve.SignalContext(cmd.Context())
 	defer stop()
+	if !signal.Ignored(syscall.SIGHUP) { // a lost terminal must not cost what is in memory
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stop()
+	}
 	stopMetrics, err := f.serveMetrics(cmd, a.Metrics())
 	if err != nil {
 		return err
@@ -88,6 +95,11 @@ func (f *agentFlags) run(cmd *cobra.Command, args []string) error {
 // configureInput takes further arguments as more files or interfaces, so that --read *.pcap works.
 func (f *agentFlags) configureInput(args []string) error {
 	c := &f.config
+	if len(args) > 0 {
+		if _, err := filter.Parse(strings.Join(args, " ")); err == nil { // as tcpdump takes it
+			return cli.Usagef("give the expression as --filter %q", strings.Join(args, " "))
+		}
+	}
 	if len(c.Files) > 0 {
 		c.Files = append(c.Files, args...)
 	} else {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -81,10 +82,14 @@ func TestThreeAgents(t *testing.T) {
 		agents = append(agents, capture(t, n, uplink(n, hub, i), fmt.Sprint("m", i), "-i", "tap"))
 		replays = append(replays, Start(t, replayer(t, n, "in", Mixed(uint64(i), 3000), "--pps=5000")))
 	}
+	stops := []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}
+	if signal.Ignored(syscall.SIGHUP) {
+		stops[2] = syscall.SIGTERM
+	}
 	for i, a := range agents {
 		replays[i].Exits(0)
 		c.written(t, fmt.Sprint("m", i), 3000)
-		contains(t, &a.Stop(syscall.SIGTERM).Log, "3000 packets", "0 dropped")
+		contains(t, &a.Stop(stops[i]).Log, "3000 packets", "0 dropped")
 	}
 	c.Stop(syscall.SIGINT)
 	for i := range agents {

@@ -44,7 +44,7 @@ func command(t *testing.T, in *Namespace, args ...string) *exec.Cmd {
 	if in != nil {
 		cmd = in.Command(self, args...)
 	}
-	cmd.Env = append(os.Environ(), "SKIMCAP_TEST_MAIN=1", tokenVariable+"=", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "SKIMCAP_TEST_MAIN=1", tokenVariable+"=", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	return cmd
 }
 
@@ -225,6 +225,7 @@ func TestBadCalls(t *testing.T) {
 		"agent --to :1 -i lo --filter mpls":                           "--bpf",
 		"agent --to :1 -i any --filter vlan":                          "needs Ethernet",
 		"agent --to :1 -i lo --bpf 1":                                 "tcpdump -ddd",
+		"agent --to :1 -i lo port 53":                                 `--filter "port 53"`,
 		"agent --to :1 -i lo -i any":                                  "twice",
 		"agent --to localhost -i lo":                                  "HOST:PORT",
 		"agent --to 192.0.2.1:1 -i lo --token-file @/token --name ok": "unencrypted",
@@ -282,6 +283,34 @@ func TestRepeatedReadResumes(t *testing.T) {
 		c.send(t, args...).Exits(0)
 	}
 	Same(t, "resumed", c.packets(t, "a"), want)
+}
+
+func TestFaultyFileStopsNoOther(t *testing.T) {
+	t.Parallel()
+	want := Numbered(0, 20, 100)
+	torn, empty := Write(t, pcap.Ethernet, Numbered(0, 11, 100)), Write(t, pcap.Ethernet, nil)
+	Must(t, os.Truncate(torn, int64(len(mustRead(t, torn))-1)))
+	Must(t, os.Truncate(empty, 0))
+	args := []string{"--spool", t.TempDir(), "--read", torn, empty, Write(t, pcap.Ethernet, want[10:])}
+	c := collect(t, nil, t.TempDir())
+	for range 2 {
+		contains(t, &c.send(t, args...).Exits(1).Log, torn+": packet 11", empty, "2 of 3 files")
+	}
+	c.Stop(syscall.SIGTERM)
+	if Same(t, "sent", c.packets(t, "a"), want); bytes.Contains(mustRead(t, filepath.Join(c.dir, ".checkpoint")), []byte("done")) {
+		t.Error("a run that can be repeated is marked as done")
+	}
+}
+
+func TestRemovedOpenFileSwallowsNothing(t *testing.T) {
+	t.Parallel()
+	want := Numbered(0, 20, 100)
+	c := collect(t, nil, t.TempDir())
+	c.send(t, "--read", Write(t, pcap.Ethernet, want[:10])).Exits(0)
+	Must(t, os.Remove(glob(t, c.dir, "*.pcapng")[0]))
+	c.send(t, "--read", Write(t, pcap.Ethernet, want[10:])).Exits(0)
+	contains(t, &c.Stop(syscall.SIGTERM).Log, "removed while open")
+	Same(t, "since", c.packets(t, "a"), want[10:])
 }
 
 func TestHundredAgents(t *testing.T) {

@@ -47,7 +47,8 @@ type Agent struct {
 	queue   *queue
 	exclude func([]netip.AddrPort) error // keeps connections out of the capture
 
-	allSpooled atomic.Bool // so a collector that fails is not worth waiting for
+	allSafe   atomic.Bool // acknowledged or spooled, so a collector that fails is not worth waiting for
+	resumable atomic.Bool // a later run may send the stream again
 
 	packets, bytes, acked, sentBytes, connections, connected, inMemory, inSpool *atomic.Int64
 	dropped                                                                     *metrics.Family
@@ -97,7 +98,10 @@ func (a *Agent) deliver(ctx context.Context, produce func(context.Context) error
 	}()
 
 	err := produce(ctx)
-	if a.allSpooled.Store(a.queue.finish()); a.allSpooled.Load() && a.connected.Load() == 0 {
+	if err == nil {
+		a.resumable.Store(false)
+	}
+	if a.allSafe.Store(a.queue.finish()); a.allSafe.Load() && a.connected.Load() == 0 {
 		stopSending()
 	} else if len(a.Files) == 0 {
 		stop() // in case capture ended by failing

@@ -83,6 +83,48 @@ func TestBoundsAndRestart(t *testing.T) {
 	}
 }
 
+// perBatch is how many packets of 1,000 bytes fill a batch.
+const perBatch = (relay.MaxFrame - relay.RecordsAt) / (relay.RecordFixedSize + 1000)
+
+func TestDamageCostsOneBatch(t *testing.T) {
+	dir, sent := t.TempDir(), Numbered(0, 3*perBatch, 1000)
+	q, _, stop := start(t, dir)
+	q.agent.SpoolSize = 1 << 30 // for one segment
+	fill(q, sent)
+	stop()
+	path := segments(t, dir)[0]
+	data, err := os.ReadFile(path)
+	Must(t, err)
+	data[1000]++
+	Must(t, os.WriteFile(path, data, 0o600))
+	q, _, stop = start(t, dir)
+	defer stop()
+	got, lost := drain(t, q)
+	if Same(t, "the rest", got, sent[perBatch:]); lost[relay.LossSpool] != 1 {
+		t.Errorf("lost %v", lost)
+	}
+}
+
+func TestDoubtOutlastsAShorterConnection(t *testing.T) {
+	sent := Numbered(0, 3*perBatch, 1000)
+	q, _, _ := start(t, "")
+	fill(q, sent)
+	q.finish()
+	var doubt *extent
+	for _, c := range []struct{ acked, batches int }{{0, 3}, {perBatch, 1}} {
+		q.connect(q.hello.Stream.Id)
+		q.ack(uint64(c.acked))
+		for range c.batches {
+			_, _, err := q.next(t.Context())
+			Must(t, err)
+		}
+		doubt = q.disconnect(doubt)
+	}
+	if want := (extent{q.hello.Stream.Id, perBatch, 3 * perBatch, sent[perBatch].Time, sent[len(sent)-1].Time}); *doubt != want {
+		t.Errorf("got %v, want %v", *doubt, want)
+	}
+}
+
 func TestDamagedSpool(t *testing.T) {
 	dir, sent := t.TempDir(), Numbered(0, 1000, 1000)
 	q, _, stop := start(t, dir)
@@ -94,8 +136,7 @@ func TestDamagedSpool(t *testing.T) {
 	defer stop()
 	Must(t, os.Truncate(paths[0], 1000)) // found while sending
 	got, lost := drain(t, q)
-	const perBatch = (relay.MaxFrame - relay.RecordsAt) / (relay.RecordFixedSize + 1000)
-	if Same(t, "the rest", got[:perBatch], sent[perBatch:][:perBatch]); lost[relay.LossSpool] == 0 || strings.Count(log.String(), "packets are missing") != 2 {
+	if Same(t, "the rest", got[:perBatch], sent[perBatch:][:perBatch]); lost[relay.LossSpool] != 1+perBatch || strings.Count(log.String(), "packets are missing") != 2 {
 		t.Errorf("lost %v: %s", lost, log)
 	}
 }

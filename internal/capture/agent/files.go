@@ -17,6 +17,7 @@ import (
 	"github.com/skimwire/skimwire/internal/capture/filter"
 	"github.com/skimwire/skimwire/internal/capture/pcap"
 	"github.com/skimwire/skimwire/internal/capture/ring"
+	"github.com/skimwire/skimwire/wire"
 )
 
 var errInterrupted = errors.New("stopped before the end of the input")
@@ -50,6 +51,7 @@ func (a *Agent) runFiles(ctx context.Context) error {
 		a.Logf("resuming an earlier run of the same files")
 	}
 	if err == nil {
+		a.resumable.Store(true)
 		err = a.deliver(ctx, a.readFiles)
 	}
 	if err == nil {
@@ -88,15 +90,7 @@ func (a *Agent) describeJob() (string, error) {
 // readFiles does not wait for its reader once ctx is done, since that may be blocked on a pipe.
 func (a *Agent) readFiles(ctx context.Context) error {
 	done := make(chan error, 1)
-	go func() {
-		for _, name := range a.Files {
-			if err := a.readFile(name); err != nil {
-				done <- fmt.Errorf("%s: %w", name, err)
-				return
-			}
-		}
-		done <- nil
-	}()
+	go func() { done <- a.readAll() }()
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
 	for {
@@ -111,6 +105,25 @@ func (a *Agent) readFiles(ctx context.Context) error {
 			a.queue.Unlock()
 		}
 	}
+}
+
+// readAll goes on after a file that is cut short or malformed. Any other error
+// might not recur, and a repeated run must give its records the same numbers.
+func (a *Agent) readAll() error {
+	faulty := 0
+	for _, name := range a.Files {
+		err := a.readFile(name)
+		if _, malformed := errors.AsType[*wire.SyntaxError](err); malformed && len(a.Files) > 1 {
+			a.Logf("%s: %v", name, err)
+			faulty++
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if faulty > 0 {
+		return fmt.Errorf("%d of %d files could not be read to the end", faulty, len(a.Files))
+	}
+	return nil
 }
 
 // A route is what becomes of the packets of one of a file's interfaces.

@@ -207,7 +207,7 @@ func (q *queue) flush() {
 	}
 }
 
-// finish ends the stream, and reports whether all that is left is in the spool.
+// finish ends the stream, and reports whether all that is left, if anything, is in the spool.
 func (q *queue) finish() (spooled bool) {
 	q.Lock()
 	defer q.Unlock()
@@ -223,7 +223,7 @@ func (q *queue) finish() (spooled bool) {
 			return false
 		}
 	}
-	return q.spool != nil && q.spool.sync()
+	return q.spool == nil || q.spool.sync()
 }
 
 // left counts the unacknowledged records.
@@ -275,14 +275,27 @@ func (q *queue) connect(id string) {
 	q.connection, q.sent, q.acked = id, 0, 0
 }
 
-// disconnect returns the span of what was sent and not acknowledged, if any.
-func (q *queue) disconnect() (doubt *batch) {
+// An extent is a run of a stream's records.
+type extent struct {
+	stream         string
+	first, end     uint64
+	oldest, newest int64
+}
+
+// disconnect returns what a collector was sent and did not acknowledge, if
+// anything. Its earlier connection may have been sent more than this one.
+func (q *queue) disconnect(earlier *extent) (doubt *extent) {
 	q.Lock()
 	defer q.Unlock()
-	if q.sent > 0 {
-		first, last := q.batches[0], q.batches[q.sent-1]
-		doubt = &batch{hello: first.hello, oldest: first.oldest, newest: last.newest}
-		doubt.First, doubt.Count = first.First, uint32(last.End()-first.First)
+	for i, b := range q.batches {
+		id := b.hello.Stream.Id
+		if i >= q.sent && (earlier == nil || id != earlier.stream || b.First >= earlier.end) {
+			break
+		}
+		if doubt == nil {
+			doubt = &extent{stream: id, first: b.First, oldest: b.oldest}
+		}
+		doubt.end, doubt.oldest, doubt.newest = b.End(), min(doubt.oldest, b.oldest), max(doubt.newest, b.newest)
 	}
 	q.connection, q.sent, q.lent = "", 0, nil
 	return doubt
@@ -335,6 +348,10 @@ func (q *queue) next(ctx context.Context) (*relay.Hello, []byte, error) {
 				q.batches = slices.Delete(q.batches, q.sent, q.sent+1)
 				q.spooled--
 				q.spool.forget(b)
+				if q.finished { // so no flush will send the report
+					q.begin()
+					q.seal()
+				}
 				continue
 			} else if err != nil {
 				return nil, nil, err

@@ -23,7 +23,7 @@ const minPause, maxPause = 50 * time.Millisecond, 2 * time.Second
 type sender struct {
 	*Agent
 	scratch []byte
-	doubt   *batch // what the collector at doubtAt was sent, and did not acknowledge
+	doubt   *extent // what the collector at doubtAt was sent, and did not acknowledge
 	doubtAt string
 
 	mu     sync.Mutex       // a dialer may try two addresses at once
@@ -43,7 +43,7 @@ func (s *sender) run(ctx context.Context) error {
 		}
 		before, acked := s.connections.Load(), s.acked.Load()
 		err := s.session(ctx, s.To[i], hello)
-		if ctx.Err() != nil || err != nil && s.allSpooled.Load() {
+		if ctx.Err() != nil || err != nil && s.allSafe.Load() {
 			return nil
 		} else if err == nil {
 			continue
@@ -94,9 +94,9 @@ func permanent(err error) bool {
 }
 
 func (s *sender) logDoubt(verb string) {
-	if b := s.doubt; b != nil {
+	if d := s.doubt; d != nil {
 		s.Logf("%s %s records %d to %d of stream %s, captured from %s to %s", s.doubtAt, verb,
-			b.First, b.End()-1, b.hello.Stream.Id, formatTime(b.oldest), formatTime(b.newest))
+			d.first, d.end-1, d.stream, formatTime(d.oldest), formatTime(d.newest))
 	}
 }
 
@@ -119,6 +119,7 @@ func (s *sender) session(ctx context.Context, addr string, hello *relay.Hello) e
 	s.Logf("connected to %s", addr)
 	if addr != s.doubtAt {
 		s.logDoubt("and " + addr + " may now both hold")
+		s.doubt = nil
 	}
 	s.queue.connect(hello.Stream.Id)
 	s.queue.ack(next)
@@ -128,10 +129,13 @@ func (s *sender) session(ctx context.Context, addr string, hello *relay.Hello) e
 	context.AfterFunc(ctx, s.queue.wake)
 
 	err = s.pump(ctx, conn, len(hello.Stream.Interfaces))
+	if err == nil && !s.resumable.Load() {
+		_, _ = conn.Write(relay.AppendFrame(nil, relay.KindDone, nil)) // or else it is remembered for longer
+	}
 	cancel(err)
 	helpers.Wait()
 	s.connected.Store(0)
-	s.doubt, s.doubtAt = s.queue.disconnect(), addr
+	s.doubt, s.doubtAt = s.queue.disconnect(s.doubt), addr
 	return err
 }
 

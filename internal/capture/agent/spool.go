@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -94,8 +95,8 @@ func (q *queue) openSpool(dir *disk.Local) error {
 	return disk.Replace(dir, runningName, nil)
 }
 
-// load returns a segment's batches, up to any damage.
-func (s *spool) load(seg *segment) (batches []*batch, _ error) {
+// load returns the batches of a segment that can be found despite any damage.
+func (s *spool) load(seg *segment) (batches []*batch, fault error) {
 	f, err := os.Open(s.dir.Path(seg.name))
 	if err != nil {
 		return nil, err
@@ -114,6 +115,8 @@ func (s *spool) load(seg *segment) (batches []*batch, _ error) {
 		kind, body, err := s.frames.Next()
 		var b relay.Batch
 		switch {
+		case seg.hello != nil && errors.Is(err, relay.ErrChecksum): // its length is probably right
+			fault = cmp.Or(fault, damaged(offset, err))
 		case err != nil:
 			return batches, damaged(offset, err)
 		case seg.hello == nil && kind == relay.KindHello:
@@ -127,7 +130,7 @@ func (s *spool) load(seg *segment) (batches []*batch, _ error) {
 			return batches, damaged(offset, nil)
 		}
 	}
-	return batches, nil
+	return batches, fault
 }
 
 // damaged tells a fault in a segment from a failure to read it, which may pass.
@@ -135,7 +138,7 @@ func damaged(offset int64, cause error) error {
 	if _, failed := errors.AsType[*fs.PathError](cause); failed && !errors.Is(cause, fs.ErrNotExist) {
 		return cause
 	}
-	return fmt.Errorf("%w from byte %d", errDamaged, offset)
+	return fmt.Errorf("%w at byte %d", errDamaged, offset)
 }
 
 // read returns a batch's frame, which is valid until the next call.

@@ -62,6 +62,7 @@ type archive struct {
 	closed   []*file // since the last commit
 	renamed  bool    // names have changed since the directory was synced
 	chores   int     // how many the last checkpoint lists
+	roomFor  int64   // the size of the open files when the janitor last made room
 	buf      []byte
 	buffered *file // whose bytes buf holds
 }
@@ -178,12 +179,39 @@ func (a *archive) closeOld(now time.Time, all bool) error {
 	return nil
 }
 
+// boundOpen keeps the open files, which cannot be removed, to half of what may
+// be retained. It has the janitor make room for them as they grow.
+func (a *archive) boundOpen() error {
+	if a.RetainSize == 0 {
+		return nil
+	}
+	var total int64
+	for _, f := range a.open {
+		total += f.size
+	}
+	for total > max(a.RetainSize/2, a.RotateSize) {
+		largest := slices.MaxFunc(slices.Collect(maps.Values(a.open)), func(a, b *file) int { return cmp.Compare(a.size, b.size) })
+		if err := a.close(largest); err != nil {
+			return err
+		}
+		total -= largest.size
+	}
+	if len(a.closed) > 0 || total > a.roomFor+a.RetainSize/10 {
+		a.roomFor = total
+		poke(a.janitor.wake)
+	}
+	return nil
+}
+
 // changed reports whether the checkpoint's list of files is out of date.
 func (a *archive) changed() bool { return len(a.closed) > 0 || len(a.janitor.pending()) != a.chores }
 
 // commit makes the files durable, and then a checkpoint that counts on them.
 func (a *archive) commit(marks []mark) error {
 	if err := a.flush(); err != nil {
+		return err
+	}
+	if err := a.boundOpen(); err != nil {
 		return err
 	}
 	if err := a.sync(); err != nil {

@@ -37,6 +37,7 @@ type mark struct {
 	Next  uint64 `json:"next"`            // all before it
 	Ahead []span `json:"ahead,omitempty"` // and these
 	Seen  int64  `json:"seen"`
+	Done  bool   `json:"done,omitempty"`
 }
 
 func loadCheckpoint(dir disk.Dir) (*checkpoint, error) {
@@ -76,7 +77,7 @@ func (cp *checkpoint) ledger() ledger {
 	l := ledger{}
 	for _, m := range cp.Streams {
 		key := streamKey{m.Agent, m.ID}
-		l[key] = &stream{streamKey: key, received: m.Next, acked: m.Next, ahead: m.Ahead, seen: m.Seen}
+		l[key] = &stream{streamKey: key, received: m.Next, acked: m.Next, ahead: m.Ahead, seen: m.Seen, done: m.Done}
 	}
 	return l
 }
@@ -116,7 +117,9 @@ func repair(c *Collector, cp *checkpoint) (*archive, error) {
 		}
 	}
 	a := &archive{Collector: c, number: cp.Number, open: map[series]*file{}}
-	cp.Files, cp.Chores = nil, c.janitor.adopt(cp.Chores)
+	// The janitor may have to make room before another checkpoint can be saved.
+	c.janitor.update(cp.Chores, cp)
+	cp.Files, cp.Chores = nil, c.janitor.pending()
 	if err := a.handOver(cp, closed); err != nil {
 		return nil, err
 	}

@@ -216,9 +216,82 @@ func TestCheckpointOutlivesFiles(t *testing.T) {
 	}
 }
 
+func TestOnlyFinishedStreamsAreForgotten(t *testing.T) {
+	dir, packets := newMemDir(), Numbered(0, 3, 100)
+	c, _ := newCollector(t, Config{Dir: dir})
+	feed(t, c, "a").add(0, packets)
+	Must(t, c.store.close())
+
+	c, log := newCollector(t, Config{Dir: dir})
+	addr, stop := listen(t, c)
+	for i := range maxDonePerAgent + 5 {
+		Must(t, <-send(t, addr, packets))
+		Eventually(t, log, func() bool { return strings.Count(log.String(), " at 127.") == 2*(i+1) }) // came and went
+	}
+	stop()
+	c, _ = newCollector(t, Config{Dir: dir})
+	if acked := feed(t, c, "a").acked.Load(); acked != 3 || len(c.store.streams) > maxDonePerAgent+3 {
+		t.Errorf("the unfinished stream resumes at %d, among %d", acked, len(c.store.streams))
+	}
+}
+
+func TestRetentionCountsOpenFiles(t *testing.T) {
+	const retain = 100_000
+	dir := newMemDir()
+	c, _ := newCollector(t, Config{Dir: dir, RetainSize: retain, RotateSize: retain / 10})
+	var agents []*feeder
+	for i := range 40 {
+		agents = append(agents, feed(t, c, fmt.Sprint("a", i)))
+	}
+	for round := range 20 {
+		for _, f := range agents {
+			f.add(round, Numbered(round, 1, 1000))
+		}
+		Must(t, c.store.advance(time.Now(), false))
+		if len(c.janitor.wake) > 0 {
+			<-c.janitor.wake
+			Must(t, c.janitor.trim())
+		}
+		if n := len(contents(t, dir)); n > retain/1000 || round > 1 && n < retain/2000 {
+			t.Fatalf("round %d leaves %d packets", round, n)
+		}
+	}
+}
+
+func TestRetentionFreesADiskThatIsFullAtTheStart(t *testing.T) {
+	dir, want := newMemDir(), Numbered(0, 110, 1000)
+	c, _ := newCollector(t, Config{Dir: dir, RotateSize: 10_000})
+	feed(t, c, "a").add(0, want[:100])
+	Must(t, c.store.close())
+	dir.capacity = 100_000
+	c, _ = newCollector(t, Config{Dir: dir, RetainSize: 50_000})
+	addr, stop := listen(t, c)
+	Eventually(t, "room", func() bool { return c.removed.Load() > 0 })
+	Must(t, <-send(t, addr, want[100:]))
+	stop()
+	got := contents(t, dir)
+	if Same(t, "kept", got, want[len(want)-len(got):]); len(got) < 30 {
+		t.Errorf("%d packets are left", len(got))
+	}
+}
+
+func TestFullDiskRepeatsNoCommand(t *testing.T) {
+	dir := newMemDir()
+	c, _ := newCollector(t, Config{Dir: dir, OnClose: func(string) error { return nil }})
+	feed(t, c, "a").add(0, Numbered(0, 1, 100))
+	Must(t, c.store.close())
+	dir.capacity = 1
+	c.janitor.do(c.janitor.pending()[0])
+	for range 2 {
+		if err := c.store.restore(); err == nil || len(c.janitor.pending()) > 0 {
+			t.Errorf("%v, with %v to do", err, c.janitor.pending())
+		}
+	}
+}
+
 func TestFrozenCheckpoint(t *testing.T) {
 	const frozen = `{"version":1,"number":7,"files":[{"name":"a_20260102T030405Z_000007.pcap","size":24}],` +
-		`"chores":["a_20260102T020405Z_000006.pcap"],"streams":[{"agent":"a","id":"s","next":2,"ahead":[[3,5]],"seen":9}]}` + "\n"
+		`"chores":["a_20260102T020405Z_000006.pcap"],"streams":[{"agent":"a","id":"s","next":2,"ahead":[[3,5]],"seen":9,"done":true}]}` + "\n"
 	with := func(checkpoint string) *memDir {
 		d := newMemDir()
 		d.names[checkpointName] = &memFile{data: []byte(checkpoint)}

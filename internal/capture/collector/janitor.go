@@ -20,6 +20,7 @@ type janitor struct {
 
 	mu     sync.Mutex
 	chores []string // files whose command has yet to succeed
+	done   []string // former chores, which a checkpoint may still list
 	open   []string
 	number uint64 // files after this one are open too
 }
@@ -32,28 +33,17 @@ func (j *janitor) pending() []string {
 	return slices.Clone(j.chores)
 }
 
-// adopt takes on a checkpoint's chores, and returns all that are pending.
-// With no command, there are none.
-func (j *janitor) adopt(names []string) []string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.add(names)
-	return slices.Clone(j.chores)
-}
-
-func (j *janitor) add(names []string) {
-	for _, name := range names {
-		if j.OnClose != nil && !slices.Contains(j.chores, name) {
-			j.chores = append(j.chores, name)
-		}
-	}
-}
-
-// update tells of newly closed files, and of the checkpoint that says so.
+// update tells of closed files, and of the checkpoint that says so. With no
+// command, they make no chores.
 func (j *janitor) update(closed []string, cp *checkpoint) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.add(closed)
+	for _, name := range closed {
+		if j.OnClose != nil && !slices.Contains(j.chores, name) && !slices.Contains(j.done, name) {
+			j.chores = append(j.chores, name)
+		}
+	}
+	j.done = slices.DeleteFunc(j.done, func(name string) bool { return !slices.Contains(cp.Chores, name) })
 	j.open, j.number = cp.names(), cp.Number
 	poke(j.wake)
 }
@@ -100,6 +90,7 @@ func (j *janitor) do(name string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.chores = slices.DeleteFunc(j.chores, func(s string) bool { return s == name })
+	j.done = append(j.done, name)
 	return true
 }
 

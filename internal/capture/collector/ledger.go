@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// How many streams are remembered. An agent finishes one before it starts the
-// next, so only its latest few can be sent again.
-const maxStreamsPerAgent, maxStreams = 32, 1 << 14
+// How many idle streams are remembered. One that its agent has finished comes
+// back only if a power cut undoes the emptying of a spool, so a few will do.
+const maxDonePerAgent, maxStreams = 32, 1 << 14
 
 type streamKey struct{ agent, id string }
 
@@ -22,7 +22,8 @@ type stream struct {
 	held     []*held // in order; the first has records that are not yet written
 	ahead    []span  // written before a restart, though earlier ones were not
 	acked    uint64
-	seen     int64
+	seen     int64 // when it last joined or sent
+	done     bool  // its agent has finished it
 	session  *session
 
 	tally      // since the last commit
@@ -67,23 +68,31 @@ func (st *stream) written() (spans []span) {
 
 type ledger map[streamKey]*stream
 
-// open returns a stream. To add one, it may forget the longest idle.
+// open returns a stream. To add one, it may forget the longest idle, of those
+// that are done if it can.
 func (l ledger) open(key streamKey) *stream {
 	if st := l[key]; st != nil {
 		return st
 	}
-	var idle, own []*stream
+	var idle, done, own []*stream
 	for _, st := range l {
-		if st.session == nil && len(st.held) == 0 && st.acked == st.received {
-			if idle = append(idle, st); st.agent == key.agent {
+		if st.session != nil || len(st.held) > 0 || st.acked != st.received {
+			continue
+		}
+		if idle = append(idle, st); st.done {
+			if done = append(done, st); st.agent == key.agent {
 				own = append(own, st)
 			}
 		}
 	}
 	bySeen := func(a, b *stream) int { return cmp.Compare(a.seen, b.seen) }
-	if len(own) >= maxStreamsPerAgent {
+	switch {
+	case len(own) >= maxDonePerAgent:
 		delete(l, slices.MinFunc(own, bySeen).streamKey)
-	} else if len(idle) >= maxStreams {
+	case len(idle) < maxStreams:
+	case len(done) > 0:
+		delete(l, slices.MinFunc(done, bySeen).streamKey)
+	default:
 		delete(l, slices.MinFunc(idle, bySeen).streamKey)
 	}
 	l[key] = &stream{streamKey: key}
@@ -93,7 +102,9 @@ func (l ledger) open(key streamKey) *stream {
 func (l ledger) marks() []mark {
 	marks := make([]mark, 0, len(l))
 	for _, st := range l {
-		marks = append(marks, mark{st.agent, st.id, st.next(), st.written(), st.seen})
+		if st.received > 0 || len(st.ahead) > 0 {
+			marks = append(marks, mark{st.agent, st.id, st.next(), st.written(), st.seen, st.done})
+		}
 	}
 	return marks
 }

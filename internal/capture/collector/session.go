@@ -205,6 +205,9 @@ func (c *Collector) dispatch(s *session, kind relay.Kind, body []byte) error {
 	switch kind {
 	case relay.KindPing:
 		return nil
+	case relay.KindDone:
+		c.store.finish(s)
+		return nil
 	case relay.KindBatch:
 		var b relay.Batch
 		if err := b.Parse(body, len(s.sources)); err != nil {

@@ -92,6 +92,7 @@ func (s *store) run(ctx context.Context) error {
 	tick := time.NewTicker(s.Sync)
 	defer tick.Stop()
 	var retry time.Time
+	pause := min(5*s.Sync, time.Second)
 	for {
 		select {
 		case <-ctx.Done():
@@ -101,10 +102,10 @@ func (s *store) run(ctx context.Context) error {
 		s.mu.Lock()
 		switch now := time.Now(); {
 		case s.fault == nil:
-			retry = now.Add(5 * s.Sync)
+			retry = now.Add(pause)
 			s.check(s.advance(now, false))
 		case s.fatal == nil && now.After(retry):
-			retry = now.Add(5 * s.Sync)
+			retry = now.Add(pause)
 			poke(s.janitor.wake)
 			if s.restore() == nil {
 				s.fault = nil
@@ -232,6 +233,13 @@ func (s *store) leave(ses *session) {
 	s.agents.Store(int64(len(s.sessions)))
 }
 
+// finish lets a stream be forgotten early. The next commit records that.
+func (s *store) finish(ses *session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ses.stream.done = true
+}
+
 func (s *store) extend(ses *session, interfaces []relay.Interface) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -257,7 +265,7 @@ func (s *store) add(ses *session, b *relay.Batch) error {
 		s.Logf("%s resumes stream %s at record %d, not %d: those between were acknowledged elsewhere, or lost from its spool",
 			st.agent, st.id, b.First, st.received)
 	}
-	s.advanced = true
+	s.advanced, st.seen = true, time.Now().UnixNano()
 	err := s.take(ses, b)
 	if err == nil && s.unsynced >= maxUnsynced {
 		err = s.commit()

@@ -45,7 +45,7 @@ func TestFrozen(t *testing.T) {
 			t.Errorf("frame %d is %s", i, got)
 		}
 	}
-	if Preamble != "SKIMCAP\x01" || KindZstd != 6 {
+	if Preamble != "SKIMCAP\x01" || KindZstd != 6 || KindDone != 8 {
 		t.Error("the preamble or a kind has changed")
 	}
 }
