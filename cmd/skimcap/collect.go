@@ -89,6 +89,9 @@ func (f *collectFlags) run(cmd *cobra.Command, _ []string) error {
 	return server.Serve(ctx, l)
 }
 
+// minFileSize catches a size that was meant in megabytes, as tcpdump's -C is.
+const minFileSize = 64 << 10
+
 func (f *collectFlags) configureOutput(cmd *cobra.Command) (err error) {
 	c := &f.config
 	switch {
@@ -100,11 +103,13 @@ func (f *collectFlags) configureOutput(cmd *cobra.Command) (err error) {
 		return errors.New("--on-close and --retain-size need --dir")
 	case !c.Merge && (cmd.Flags().Changed("window") || cmd.Flags().Changed("merge-memory")):
 		return errors.New("--window and --merge-memory need --merge")
+	case c.RotateSize > 0 && c.RotateSize < minFileSize || c.RetainSize > 0 && c.RetainSize < minFileSize:
+		return errors.New("--rotate-size and --retain-size must be 0 or at least 64KiB; give a unit, as in 100MiB")
 	case c.MaxAgents < 1 || c.MergeMemory < 1:
 		return errors.New("--max-agents and --merge-memory must be positive")
 	}
 	if c.RetainSize > 0 && !cmd.Flags().Changed("rotate-size") {
-		c.RotateSize = min(c.RotateSize, max(1, c.RetainSize/10))
+		c.RotateSize = min(c.RotateSize, c.RetainSize/10)
 	} else if c.RetainSize > 0 && c.RotateSize > c.RetainSize {
 		return errors.New("--retain-size is less than --rotate-size, so each file would be removed as it closed")
 	}

@@ -219,6 +219,7 @@ func TestBadCalls(t *testing.T) {
 		"collect --dir @ --listen 0.0.0.0:0":                          "--insecure",
 		"collect --dir @ --listen 0.0.0.0:0 --token-file @/token":     "TLS",
 		"collect --dir @ --metrics 0.0.0.0:0":                         "loopback",
+		"collect --dir @ --retain-size 500":                           "give a unit",
 		"collect --dir @ --window 1s":                                 "--merge",
 		"collect --dir @ --on-close no-such-program":                  "not found",
 		"agent --to :1 -i lo --name ../x":                             "--name",
