@@ -107,7 +107,7 @@ func BenchmarkRelay(b *testing.B) {
 	if program == "" {
 		program = filepath.Join(b.TempDir(), "skimcap")
 		build := exec.Command("go", "build", "-o", program, "./cmd/skimcap")
-		build.Dir = testenv.Path(".")
+		build.Dir, build.Env = testenv.Path("."), append(os.Environ(), "CGO_ENABLED=0") // as releases are
 		ct.Output(b, build)
 	}
 	for _, load := range []struct{ size, rate int }{{64, 200_000}, {1500, 100_000}} {

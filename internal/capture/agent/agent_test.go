@@ -4,9 +4,11 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/skimwire/skimwire/internal/capture/capturetest"
 	"github.com/skimwire/skimwire/internal/capture/disk"
@@ -29,12 +31,6 @@ func start(t *testing.T, spool string) (q *queue, log *Log, stop func()) {
 	Must(t, err)
 	Must(t, q.openSpool(dir))
 	return q, log, func() { q.spool.close(q.finish()); dir.Close() }
-}
-
-func fill(q *queue, packets []pcap.Packet) {
-	for i := range packets {
-		q.add(0, &packets[i])
-	}
 }
 
 // drain takes everything from a finished queue, as a collector would.
@@ -71,7 +67,7 @@ func segments(t *testing.T, dir string) []string {
 func TestBoundsAndRestart(t *testing.T) {
 	dir, sent := t.TempDir(), Numbered(0, 5000, 1000)
 	q, _, stop := start(t, dir)
-	if fill(q, sent); q.memory > 1<<20 || q.spool.size > 2<<20 {
+	if q.add(0, sent...); q.memory > 1<<20 || q.spool.size > 2<<20 {
 		t.Errorf("%d bytes in memory, %d in the spool", q.memory, q.spool.size)
 	}
 	stop()
@@ -90,7 +86,7 @@ func TestDamageCostsOneBatch(t *testing.T) {
 	dir, sent := t.TempDir(), Numbered(0, 3*perBatch, 1000)
 	q, _, stop := start(t, dir)
 	q.agent.SpoolSize = 1 << 30 // for one segment
-	fill(q, sent)
+	q.add(0, sent...)
 	stop()
 	path := segments(t, dir)[0]
 	data, err := os.ReadFile(path)
@@ -108,7 +104,7 @@ func TestDamageCostsOneBatch(t *testing.T) {
 func TestDoubtOutlastsAShorterConnection(t *testing.T) {
 	sent := Numbered(0, 3*perBatch, 1000)
 	q, _, _ := start(t, "")
-	fill(q, sent)
+	q.add(0, sent...)
 	q.finish()
 	var doubt *extent
 	for _, c := range []struct{ acked, batches int }{{0, 3}, {perBatch, 1}} {
@@ -128,7 +124,7 @@ func TestDoubtOutlastsAShorterConnection(t *testing.T) {
 func TestDamagedSpool(t *testing.T) {
 	dir, sent := t.TempDir(), Numbered(0, 1000, 1000)
 	q, _, stop := start(t, dir)
-	fill(q, sent)
+	q.add(0, sent...)
 	stop()
 	paths := segments(t, dir)
 	Must(t, os.Truncate(paths[len(paths)-1], 1000)) // found at the start
@@ -148,7 +144,7 @@ func TestFrozenSpool(t *testing.T) {
 	dir, want := t.TempDir(), []pcap.Packet{{Time: 7, Length: 9, Data: []byte{0xde, 0xad}}}
 	q, _, stop := start(t, dir)
 	q.hello.Stream.Id = "S"
-	fill(q, want)
+	q.add(0, want...)
 	stop()
 	path := filepath.Join(dir, "00000000000000000001.spool")
 	data, err := os.ReadFile(path)
@@ -173,5 +169,18 @@ func TestFrozenSpool(t *testing.T) {
 func TestNoAllocationPerPacket(t *testing.T) {
 	q, _, _ := start(t, "")
 	packets := Numbered(0, 50, 64)
-	testenv.NoAllocs(t, "adding", func() { fill(q, packets) })
+	testenv.NoAllocs(t, "adding", func() { q.add(0, packets...) })
+}
+
+func TestPacerWidensWhenBehind(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	p := &pacer{gather: time.Millisecond, procs: 3, narrow: true, due: time.Now().Add(time.Hour)}
+	if p.check(); runtime.GOMAXPROCS(0) != 1 {
+		t.Error("widened while on time")
+	}
+	p.due = time.Now().Add(-time.Second)
+	p.check()
+	if Must(t, p.rest(func() error { return nil })); runtime.GOMAXPROCS(0) != 3 {
+		t.Errorf("%d processors just after running late", runtime.GOMAXPROCS(0))
+	}
 }

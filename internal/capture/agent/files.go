@@ -192,6 +192,6 @@ func (a *Agent) offer(r *route, p *pcap.Packet) error {
 	if a.queue.finished {
 		return errInterrupted
 	}
-	a.queue.add(r.to, p)
+	a.queue.add(r.to, *p)
 	return nil
 }

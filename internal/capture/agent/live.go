@@ -18,10 +18,11 @@ import (
 type live struct {
 	*Agent
 	sockets []*ring.Socket
+	pacer   *pacer
 }
 
 func (a *Agent) runLive(ctx context.Context) error {
-	l, q := &live{Agent: a}, a.queue
+	l, q := &live{Agent: a, pacer: newPacer(a.Capture.Size)}, a.queue
 	for i, name := range a.Interfaces {
 		s, err := ring.Open(name, a.Capture, literalEndpoints(a.To))
 		if err != nil {
@@ -88,7 +89,7 @@ func (l *live) read() error {
 	q, got := l.queue, false
 	q.Lock()
 	for i, s := range l.sockets {
-		if s.Read(func(p *pcap.Packet) { q.add(uint32(i), p) }) {
+		if s.Read(func(packets []pcap.Packet) { q.add(uint32(i), packets...) }) {
 			got = true
 		}
 	}
@@ -96,14 +97,12 @@ func (l *live) read() error {
 		q.flush()
 	}
 	q.Unlock()
+	q.changed.Broadcast() // only now, or the sender would wake to wait for the lock
 	if got {
+		l.pacer.check()
 		return nil
 	}
-	// Waking costs more than copying a block, so let a few gather: for no
-	// longer than a link of 10 Gbit/s takes to fill three quarters of a ring.
-	const bytesPerMillisecond = 1_250_000
-	time.Sleep(min(time.Duration(l.Capture.Size/4*3/bytesPerMillisecond), 20) * time.Millisecond)
-	return ring.Wait(l.sockets)
+	return l.pacer.rest(func() error { return ring.Wait(l.sockets) })
 }
 
 const tendEvery = time.Second

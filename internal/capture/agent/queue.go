@@ -22,6 +22,12 @@ type batch struct {
 	offset         int64
 }
 
+// note counts a record.
+func (b *batch) note(time int64) {
+	b.Count++
+	b.oldest, b.newest = min(b.oldest, time), max(b.newest, time)
+}
+
 // A queue holds batches in order, the older in the spool and the newer in
 // memory. Producers hold its lock while they add records.
 type queue struct {
@@ -37,7 +43,7 @@ type queue struct {
 	bytes    int64
 	losses   []relay.Record // to go first in the next batch
 	unlogged uint32         // packets dropped for want of room
-	full     bool           // no use looking for room until the next flush
+	full     bool           // no use looking for room until the next flush or acknowledgement
 	finished bool
 
 	batches []*batch
@@ -76,26 +82,35 @@ func (q *queue) addInterface(name string, link pcap.LinkType) (uint32, error) {
 	return uint32(len(list)), nil
 }
 
-// add queues a packet of at most [pcap.MaxSnap] bytes, or counts it as dropped.
-func (q *queue) add(iface uint32, p *pcap.Packet) {
-	for q.open.frame == nil || len(q.open.frame)+relay.RecordFixedSize+len(p.Data) > relay.MaxFrame {
+// add queues packets of at most [pcap.MaxSnap] bytes, or counts them as dropped.
+func (q *queue) add(iface uint32, packets ...pcap.Packet) {
+	for packets = q.fill(iface, packets); len(packets) > 0; packets = q.fill(iface, packets) {
 		if q.seal(); !q.makeRoom() {
-			q.unlogged++
-			q.lose(relay.Record{Time: p.Time, Length: 1, Interface: iface, Loss: relay.LossBuffer})
+			q.unlogged += uint32(len(packets))
+			q.lose(relay.Record{Time: packets[0].Time, Length: uint32(len(packets)), Interface: iface, Loss: relay.LossBuffer})
 			return
 		}
 		q.begin()
 	}
-	q.put(&relay.Record{Time: p.Time, Length: p.Length, Interface: iface, Data: p.Data})
-	q.packets++
-	q.bytes += int64(len(p.Data))
 }
 
-func (q *queue) put(r *relay.Record) {
+// fill puts packets in the open batch, and returns those that do not fit.
+func (q *queue) fill(iface uint32, packets []pcap.Packet) []pcap.Packet {
 	b := &q.open
-	b.frame, _ = r.AppendFixed(b.frame) // its narrow fields are ours, and fit
-	b.Count++
-	b.oldest, b.newest = min(b.oldest, r.Time), max(b.newest, r.Time)
+	if b.frame == nil {
+		return packets
+	}
+	frame, n, r := b.frame, 0, relay.Record{Interface: iface}
+	for ; n < len(packets) && len(frame)+relay.RecordFixedSize+len(packets[n].Data) <= relay.MaxFrame; n++ {
+		p := &packets[n]
+		b.note(p.Time)
+		r.Time, r.Length, r.Data = p.Time, p.Length, p.Data
+		frame, _ = r.AppendFixed(frame) // its narrow fields are ours, and fit
+	}
+	q.packets += int64(n)
+	q.bytes += int64(len(frame) - len(b.frame) - n*relay.RecordFixedSize)
+	b.frame = frame
+	return packets[n:]
 }
 
 // lose notes a loss, to be sent as soon as there is room.
@@ -168,8 +183,9 @@ func (q *queue) begin() {
 		q.open.frame = make([]byte, relay.RecordsAt, relay.MaxFrame)
 	}
 	q.open.oldest = math.MaxInt64
-	for i := range q.losses {
-		q.put(&q.losses[i])
+	for _, r := range q.losses {
+		q.open.note(r.Time)
+		q.open.frame, _ = r.AppendFixed(q.open.frame)
 	}
 	q.losses = q.losses[:0]
 }
@@ -191,7 +207,9 @@ func (q *queue) seal() {
 	q.agent.packets.Add(q.packets)
 	q.agent.bytes.Add(q.bytes)
 	q.packets, q.bytes = 0, 0
-	q.forget() // a repeated run of files may be behind the collector
+	if q.patient {
+		q.forget() // a repeated run may be behind the collector
+	}
 }
 
 // flush sends what has been added, if the sender has nothing else to do.
@@ -313,7 +331,7 @@ func (q *queue) forget() {
 	for len(q.batches) > 0 && q.batches[0].hello.Stream.Id == q.connection && q.batches[0].End() <= q.acked {
 		b := q.batches[0]
 		q.batches[0], q.batches = nil, q.batches[1:]
-		q.sent = max(0, q.sent-1)
+		q.sent, q.full = max(0, q.sent-1), false
 		q.agent.acked.Add(int64(b.Count))
 		if b.frame != nil {
 			q.release(b)

@@ -19,22 +19,24 @@ const (
 	atProtocol, atInterface, atHardware, atPacketType, atAddress, headerSize              = 50, 52, 56, 58, 60, 68
 )
 
-// Read passes each packet of the next block to f, which must not keep it. It
-// reports whether a block was ready.
-func (s *Socket) Read(f func(*pcap.Packet)) bool {
-	block := s.mem[s.next:][:s.blockSize]
-	if loadShared(block[blockStatus:])&unix.TP_STATUS_USER == 0 {
+func (s *Socket) ready() bool { return loadShared(s.mem[s.next+blockStatus:])&unix.TP_STATUS_USER != 0 }
+
+// Read passes the packets of the next block to f, a few at a time, and f must
+// not keep them. It reports whether a block was ready.
+func (s *Socket) Read(f func([]pcap.Packet)) bool {
+	if !s.ready() {
 		return false
 	}
+	block := s.mem[s.next:][:blockSize]
 	rest := block[native.Uint32(block[blockFirst:]):]
-	for range native.Uint32(block[blockCount:]) {
-		s.decode(rest)
-		f(&s.packet)
-		rest = rest[native.Uint32(rest[atNext:]):]
+	for left := int(native.Uint32(block[blockCount:])); left > 0; left -= len(s.packets) {
+		packets := s.packets[:min(left, len(s.packets))]
+		rest = s.decode(packets, rest)
+		f(packets)
 	}
 	storeShared(block[blockCount:], 0) // for Pending
 	storeShared(block[blockStatus:], unix.TP_STATUS_KERNEL)
-	s.next = (s.next + s.blockSize) % len(s.mem)
+	s.next = (s.next + blockSize) % len(s.mem)
 	return true
 }
 
@@ -42,12 +44,32 @@ func (s *Socket) Read(f func(*pcap.Packet)) bool {
 // hands over the block that it is filling.
 func (s *Socket) Pending() bool { return loadShared(s.mem[s.next+blockCount:]) != 0 }
 
-// decode sets s.packet from the entry that b starts with. It puts back what
-// the kernel took out of the frame, using the room before it.
-func (s *Socket) decode(b []byte) {
+// decode sets packets from the entries that b starts with, and returns the rest of b.
+func (s *Socket) decode(packets []pcap.Packet, b []byte) []byte {
+	at, snap := 0, s.config.SnapLength()
+	for i := range packets {
+		p, h := &packets[i], (*[headerSize]byte)(b[at:])
+		start := at + int(native.Uint16(h[atFrame:]))
+		end, added := start+int(native.Uint32(h[atCaptured:])), 0
+		if s.Link == pcap.SLL2 || native.Uint32(h[atStatus:])&unix.TP_STATUS_VLAN_VALID != 0 {
+			added = s.restore(b[at:])
+			start -= added
+		}
+		p.Time = int64(native.Uint32(h[atSeconds:]))*1e9 + int64(native.Uint32(h[atNanos:]))
+		p.Length = native.Uint32(h[atLength:]) + uint32(added)
+		p.Data = b[start:min(end, start+snap)]
+		at += int(native.Uint32(h[atNext:]))
+	}
+	return b[at:]
+}
+
+// restore puts back what the kernel took out of the frame in the entry that b
+// starts with, and returns how many bytes that adds at the front. The kernel
+// leaves 28 before a cooked frame. An Ethernet frame may follow the header at
+// once, but does not need the address at the end of that.
+func (s *Socket) restore(b []byte) (added int) {
 	h := (*[headerSize]byte)(b)
 	start := int(native.Uint16(h[atFrame:]))
-	end, added := start+int(native.Uint32(h[atCaptured:])), 0
 	status := native.Uint32(h[atStatus:])
 	tagged, tagType := status&unix.TP_STATUS_VLAN_VALID != 0, uint16(unix.ETH_P_8021Q)
 	if status&unix.TP_STATUS_VLAN_TPID_VALID != 0 {
@@ -73,8 +95,5 @@ func (s *Socket) decode(b []byte) {
 		copy(b[start-4:], b[start:start+addresses])
 		network.PutUint32(b[start-4+addresses:], uint32(tagType)<<16|uint32(tag))
 	}
-	start -= added
-	s.packet.Time = int64(native.Uint32(h[atSeconds:]))*1e9 + int64(native.Uint32(h[atNanos:]))
-	s.packet.Length = native.Uint32(h[atLength:]) + uint32(added)
-	s.packet.Data = b[start:min(end, start+s.config.SnapLength())]
+	return added
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -13,12 +14,11 @@ import (
 )
 
 const (
-	// The kernel cuts a frame that does not fit in a block. It wakes us for
-	// each block, so they are larger still where the ring has room for many.
-	minBlock, maxBlock = 2 * pcap.MaxSnap, 2 << 20
+	// The kernel cuts a frame that does not fit in a block. Larger ones cost it
+	// more to allocate, and leave more of the ring unused when traffic is light.
+	blockSize = 2 * pcap.MaxSnap
 
 	blockAge = 100 // milliseconds after which it hands over one that is not full
-	headroom = 32  // before each frame, for a VLAN tag and an SLL2 header
 )
 
 // A Socket captures from one interface, or from [Any]. Exclude may be called
@@ -27,14 +27,13 @@ type Socket struct {
 	Name string
 	Link pcap.LinkType
 
-	config    Config
-	fd        int
-	index     int // of the interface
-	state     string
-	mem       []byte
-	blockSize int
-	next      int // where the next block starts
-	packet    pcap.Packet
+	config  Config
+	fd      int
+	index   int // of the interface
+	state   string
+	mem     []byte
+	next    int // where the next block starts
+	packets [64]pcap.Packet
 
 	mu      sync.Mutex // guards the filter
 	stopped bool
@@ -70,19 +69,15 @@ func (s *Socket) open(excluded []netip.AddrPort) (err error) {
 	if err := s.Exclude(excluded); err != nil {
 		return err
 	}
-	for s.blockSize = minBlock; s.blockSize < maxBlock && 32*s.blockSize <= s.config.Size; {
-		s.blockSize *= 2
-	}
-	blocks := max(4, s.config.Size/s.blockSize)
+	blocks := max(4, s.config.Size/blockSize)
 	if err := errors.Join(
 		unix.SetsockoptInt(s.fd, unix.SOL_PACKET, unix.PACKET_VERSION, unix.TPACKET_V3),
-		unix.SetsockoptInt(s.fd, unix.SOL_PACKET, unix.PACKET_RESERVE, headroom),
 		unix.SetsockoptTpacketReq3(s.fd, unix.SOL_PACKET, unix.PACKET_RX_RING, &unix.TpacketReq3{
-			Block_size: uint32(s.blockSize), Block_nr: uint32(blocks), Frame_size: uint32(s.blockSize), Frame_nr: uint32(blocks), Retire_blk_tov: blockAge}),
+			Block_size: blockSize, Block_nr: uint32(blocks), Frame_size: blockSize, Frame_nr: uint32(blocks), Retire_blk_tov: blockAge}),
 	); err != nil {
-		return fmt.Errorf("making a ring of %d bytes: %w", blocks*s.blockSize, err)
+		return fmt.Errorf("making a ring of %d bytes: %w", blocks*blockSize, err)
 	}
-	if s.mem, err = unix.Mmap(s.fd, 0, blocks*s.blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
+	if s.mem, err = unix.Mmap(s.fd, 0, blocks*blockSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err != nil {
 		return fmt.Errorf("mapping the ring: %w", err)
 	}
 	return s.bind(s.index)
@@ -163,6 +158,9 @@ func (s *Socket) attach(p filter.Program, last bool) error {
 
 // Wait returns when a socket has packets to read, or soon in any case.
 func Wait(sockets []*Socket) error {
+	if slices.ContainsFunc(sockets, (*Socket).ready) {
+		return nil
+	}
 	fds := make([]unix.PollFd, 0, 8)
 	for _, s := range sockets {
 		fds = append(fds, unix.PollFd{Fd: int32(s.fd), Events: unix.POLLIN})

@@ -27,7 +27,7 @@ func Wait([]*Socket) error { return errUnsupported }
 func (*Socket) Exclude([]netip.AddrPort) error { return errUnsupported }
 
 // Read reads nothing.
-func (*Socket) Read(func(*pcap.Packet)) bool { return false }
+func (*Socket) Read(func([]pcap.Packet)) bool { return false }
 
 // Dropped fails.
 func (*Socket) Dropped() (uint32, error) { return 0, errUnsupported }
