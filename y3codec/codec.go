@@ -77,13 +77,3 @@ const (
 )
 
 func shapeOf(tag y3wire.Tag) y3wire.Tag { return tag & list }
-
-func shapeName(tag y3wire.Tag) string {
-	switch {
-	case tag.IsSlice():
-		return "slice"
-	case tag.IsNode():
-		return "node"
-	}
-	return "primitive"
-}

@@ -112,7 +112,7 @@ func (d *decoder) string(s y3scan.Span) string {
 }
 
 func wrongShape(s y3scan.Span, want any) error {
-	return wire.Mismatch(s.Start, fmt.Errorf("found a %s, but the type is %v", shapeName(s.Tag), want))
+	return wire.Mismatch(s.Start, fmt.Errorf("found a %s, but the type is %v", y3scan.ShapeName(s.Tag), want))
 }
 
 func wrongValue(s y3scan.Span, d y3wire.Dialect, want any) error {

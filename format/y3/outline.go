@@ -44,7 +44,7 @@ func (f format) outline(b []byte, pos int, t *schema.Type, in *schema.Field, dep
 			}
 			p = y3scan.Span{Tag: tag, Start: pos, Value: pos + n, End: len(b)}
 		}
-		piece := core.Piece{Start: p.Start, End: p.End, Key: y3scan.IDName(p.Tag.ID()), Wire: describeTag(p.Tag)}
+		piece := core.Piece{Start: p.Start, End: p.End, Key: y3scan.IDName(p.Tag.ID()), Wire: y3scan.ShapeName(p.Tag)}
 		var typ *schema.Type
 		field := in
 		switch {

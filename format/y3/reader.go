@@ -142,22 +142,12 @@ func fits(tag y3wire.Tag, t *schema.Type) bool {
 	return tag&(y3wire.Node|y3wire.Slice) == y3layout.Flags(t) || t.Elem != nil && tag.IsNode()
 }
 
-func describeTag(tag y3wire.Tag) string {
-	switch {
-	case tag.IsSlice():
-		return "slice"
-	case tag.IsNode():
-		return "node"
-	}
-	return "primitive"
-}
-
 // read reads p as typ, which is f's type or lies inside it.
 func (f *field) read(t *core.Tree, typ *schema.Type, b []byte, p y3scan.Span, depth int) (core.Value, error) {
 	b = b[:p.End]
 	switch {
 	case !fits(p.Tag, typ) && !(f.opaque && typ.Elem == nil):
-		return core.Value{}, wire.Mismatch(p.Start, fmt.Errorf("found a %s, but the type is %v", describeTag(p.Tag), typ))
+		return core.Value{}, wire.Mismatch(p.Start, fmt.Errorf("found a %s, but the type is %v", y3scan.ShapeName(p.Tag), typ))
 	case typ.Kind == schema.MessageKind:
 		return readMessage(t, f.sub, b, p.Value, depth)
 	case typ.Elem == nil:

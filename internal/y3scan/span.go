@@ -48,3 +48,14 @@ func Check(b []byte, s Span, depth int) error {
 
 // IDName returns what an error calls the packet with an id.
 func IDName(id int) string { return fmt.Sprintf("0x%02x", id) }
+
+// ShapeName returns what an error calls the kind of packet that has a tag.
+func ShapeName(tag y3wire.Tag) string {
+	switch {
+	case tag.IsSlice():
+		return "slice"
+	case tag.IsNode():
+		return "node"
+	}
+	return "primitive"
+}
