@@ -12,6 +12,11 @@ func Valid(b []byte) bool {
 	if HasVector {
 		return validVector(b)
 	}
+	if len(b) >= 32 { // long enough for a run of ASCII to be worth finding
+		if b = b[ascii(b):]; len(b) == 0 {
+			return true
+		}
+	}
 	return validWords(b)
 }
 
