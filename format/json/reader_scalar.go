@@ -130,12 +130,7 @@ func (d *decoder) decodeBytes(text []byte, isHex bool) (core.Value, error) {
 		}
 		return core.Blob(core.Bytes, b), err
 	}
-	digits := bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("=")), []byte("="))
-	encoding := base64.RawStdEncoding
-	if bytes.IndexByte(digits, '-') >= 0 || bytes.IndexByte(digits, '_') >= 0 {
-		encoding = base64.RawURLEncoding
-	}
-	b, err := encoding.AppendDecode(d.AllocBytes(encoding.DecodedLen(len(digits)))[:0], digits)
+	b, err := jsonwire.AppendDecodeBase64(d.AllocBytes(base64.RawStdEncoding.DecodedLen(len(text)))[:0], text)
 	if err != nil {
 		err = fmt.Errorf("%.40q is not base64", text)
 	}

@@ -2,7 +2,6 @@ package genwire
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -223,12 +222,7 @@ func (r *JSONReader) String() string { return r.Text() }
 // Bytes reads base64 in either alphabet, padded or not.
 func (r *JSONReader) Bytes() []byte {
 	start := r.pos
-	digits := bytes.TrimSuffix(bytes.TrimSuffix(r.text(), []byte("=")), []byte("="))
-	encoding := base64.RawStdEncoding
-	if bytes.ContainsAny(digits, "-_") {
-		encoding = base64.RawURLEncoding
-	}
-	b, err := encoding.AppendDecode(nil, digits)
+	b, err := jsonwire.AppendDecodeBase64(nil, r.text())
 	r.check(start, err)
 	return b
 }

@@ -1,7 +1,6 @@
 package jsonwire
 
 import (
-	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"math"
@@ -128,11 +127,6 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 		dst = append(dst[:n-2], dst[n-1])
 	}
 	return dst
-}
-
-// AppendBase64 appends b as a string, in the standard alphabet with padding.
-func AppendBase64(dst, b []byte) []byte {
-	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), b), '"')
 }
 
 // AppendHex appends b as a string of lower-case hex digits.
