@@ -38,7 +38,8 @@ type batch struct {
 
 	group          []store.Record // not yet answered
 	groupSize      int
-	answers        *bufio.Writer // nil until the reply has begun
+	outbox         *outbox       // nil until the reply has begun
+	answers        *bufio.Writer // to it
 	saved, refused int
 }
 
@@ -83,6 +84,7 @@ func (c *call) httpBatch(w http.ResponseWriter, r *http.Request, _ contract.Form
 	}
 	b.write(last)
 	_ = b.answers.Flush() // a client that gets no summary knows to try again
+	b.outbox.close()
 	return nil
 }
 
@@ -249,7 +251,7 @@ func (b *batch) flush() *problem {
 	}
 	clear(b.group)
 	b.group, b.groupSize = b.group[:0], 0
-	if b.answers.Flush() != nil || b.control.Flush() != nil {
+	if b.answers.Flush() != nil {
 		return tooSlow
 	}
 	return nil
@@ -259,7 +261,24 @@ func (b *batch) write(line any) {
 	if b.answers == nil {
 		b.w.Header().Set("Content-Type", "application/x-ndjson")
 		b.w.Header().Set("Connection", "close") // the body may not be read to its end
-		b.answers = bufio.NewWriterSize(b.w, 16<<10)
+		b.outbox = newOutbox(eagerWriter{b.w, b.control, 2 * b.Timeout})
+		b.answers = bufio.NewWriter(b.outbox)
 	}
 	_ = json.NewEncoder(b.answers).Encode(line) // Flush has the error
+}
+
+// An eagerWriter sends each write at once, and gives the client time to take it.
+type eagerWriter struct {
+	w       http.ResponseWriter
+	control *http.ResponseController
+	timeout time.Duration
+}
+
+func (e eagerWriter) Write(p []byte) (int, error) {
+	_ = e.control.SetWriteDeadline(time.Now().Add(e.timeout)) // it fails only if the write will
+	n, err := e.w.Write(p)
+	if err == nil {
+		err = e.control.Flush()
+	}
+	return n, err
 }

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -51,6 +53,43 @@ func TestBatchInEveryFormat(t *testing.T) {
 			s.want(200, `{"status":"error","saved":1,"refused":0,"code":400`, "POST /reports/batch", one+one[:1], media)
 			s.want(200, `{"status":"error","saved":1,"refused":0,"code":413`, "POST /reports/batch", one+framed(request(strings.Repeat("x", 400<<10))), media)
 		})
+	}
+}
+
+func TestOutboxKeepsWhatIsUnread(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	r, w := io.Pipe()
+	o := newOutbox(w)
+	var want strings.Builder
+	for range 2 { // the file is used again
+		want.Reset()
+		for i := 0; want.Len() < 8*outboxMemory; i++ {
+			formattest.Must(fmt.Fprintln(io.MultiWriter(o, &want), i))
+		}
+		if got := formattest.Must(io.ReadAll(io.LimitReader(r, int64(want.Len())))); string(got) != want.String() {
+			t.Error("it gave other bytes than it took")
+		}
+	}
+	check(t, r.Close())
+	eventually(t, "writes fail", func() bool { _, err := fmt.Fprint(o, "x"); return err != nil })
+	if o.close(); len(formattest.Must(os.ReadDir(dir))) > 0 {
+		t.Error("the file is left")
+	}
+}
+
+func TestBatchFromAClientThatReadsLast(t *testing.T) {
+	s := start(t, Config{})
+	conn := formattest.Must(net.Dial("tcp", s.web))
+	defer conn.Close()
+	const refused = 60_000 // their answers are more than sockets hold
+	body := strings.Repeat(`{"docs":{}}`, refused) + request("last")
+	fmt.Fprintf(conn, "POST /reports/batch HTTP/1.1\r\nHost: test\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	eventually(t, "the last is saved", func() bool { return s.send("GET /reports", nil).body != "[]" })
+	resp := formattest.Must(http.ReadResponse(bufio.NewReader(conn), nil))
+	defer resp.Body.Close()
+	if answers, err := io.ReadAll(resp.Body); err != nil || strings.Count(string(answers), "\n") != refused+2 {
+		t.Errorf("the answers end with %s, %v", answers[max(len(answers)-200, 0):], err)
 	}
 }
 

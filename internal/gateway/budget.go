@@ -10,20 +10,48 @@ import (
 
 // A budget bounds the bytes that requests hold, and how many may wait for some.
 type budget struct {
-	bytes      *semaphore.Weighted
+	bytes *semaphore.Weighted
+	// large must admit a share over smallShare too. It leaves an eighth of the
+	// bytes, and their queue, to the small ones, which slow uploads would hold up.
+	large      *semaphore.Weighted
 	size       int
 	maxWaiting int64
 	used       atomic.Int64
 	waiting    atomic.Int64
 }
 
+// smallShare is the most that a request holds, or has buffered by gRPC, before its size counts.
+const smallShare = 128 << 10
+
 func newBudget(size int) *budget {
-	// One that waits may hold a small share, or have as much buffered by gRPC.
-	return &budget{bytes: semaphore.NewWeighted(int64(size)), size: size, maxWaiting: int64(size / (128 << 10))}
+	return &budget{
+		bytes: semaphore.NewWeighted(int64(size)), large: semaphore.NewWeighted(int64(size - size/8)),
+		size: size, maxWaiting: int64(size / smallShare),
+	}
 }
 
 // exhaust waits for every share to be returned, and gives out no more.
 func (b *budget) exhaust() { _ = b.bytes.Acquire(context.Background(), int64(b.size)) }
+
+// take reports false if n does not come from s within the time given.
+func (b *budget) take(ctx context.Context, s *semaphore.Weighted, n int, patience time.Duration) bool {
+	if n == 0 || s.TryAcquire(int64(n)) {
+		return true
+	}
+	defer b.waiting.Add(-1)
+	if b.waiting.Add(1) > b.maxWaiting || patience == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return s.Acquire(ctx, int64(n)) == nil
+}
+
+func give(s *semaphore.Weighted, n int) {
+	if n > 0 {
+		s.Release(int64(n))
+	}
+}
 
 // A share is what one request holds of the budget.
 type share struct {
@@ -31,36 +59,38 @@ type share struct {
 	held int
 }
 
+func ifLarge(n int) int {
+	if n > smallShare {
+		return n
+	}
+	return 0
+}
+
 // grow makes the share at least n bytes. It reports false if they do not come
 // within the time given.
 func (s *share) grow(ctx context.Context, n int, patience time.Duration) bool {
-	more := int64(n - s.held)
-	if more <= 0 {
+	if n <= s.held {
 		return true
 	}
-	if !s.bytes.TryAcquire(more) && (n > s.size || patience == 0 || !s.wait(ctx, more, patience)) {
+	large := ifLarge(n) - ifLarge(s.held)
+	if !s.take(ctx, s.large, large, patience) {
 		return false
 	}
-	s.used.Add(more)
+	if !s.take(ctx, s.bytes, n-s.held, patience) {
+		give(s.large, large)
+		return false
+	}
+	s.used.Add(int64(n - s.held))
 	s.held = n
 	return true
 }
 
-func (b *budget) wait(ctx context.Context, n int64, patience time.Duration) bool {
-	defer b.waiting.Add(-1)
-	if b.waiting.Add(1) > b.maxWaiting {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return b.bytes.Acquire(ctx, n) == nil
-}
-
 // shrink makes the share at most n bytes.
 func (s *share) shrink(n int) {
-	if less := int64(s.held - n); less > 0 {
-		s.used.Add(-less)
-		s.bytes.Release(less)
+	if n < s.held {
+		s.used.Add(int64(n - s.held))
+		give(s.bytes, s.held-n)
+		give(s.large, ifLarge(s.held)-ifLarge(n))
 		s.held = n
 	}
 }

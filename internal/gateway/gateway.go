@@ -69,7 +69,7 @@ func New(c Config) (*Gateway, error) {
 		Config: c, validator: validator, budget: newBudget(c.Budget),
 		workers: make(chan *worker, runtime.GOMAXPROCS(0)+1),
 		// Batches hold at most half of the budget, so that one that needs more can get it.
-		batches: make(chan struct{}, c.Budget/2/batchShare),
+		batches: make(chan struct{}, (c.Budget/2-cost(0))/batchShare),
 	}
 	for range cap(g.workers) {
 		g.workers <- &worker{hider: c.Hider.Clone()}
@@ -90,7 +90,7 @@ func New(c Config) (*Gateway, error) {
 func (g *Gateway) Registry() prometheus.Registerer { return g.metrics.registry }
 
 // Serve answers requests until ctx ends, and then finishes those under way.
-// When it returns, the store is no longer in use. Call it once.
+// When it returns, the store is no longer in use. Call it once, with TCP listeners.
 func (g *Gateway) Serve(ctx context.Context, s *store.Store, httpListener, grpcListener net.Listener) error {
 	g.store = s
 	ctx, cancel := context.WithCancel(ctx)
@@ -103,10 +103,10 @@ func (g *Gateway) Serve(ctx context.Context, s *store.Store, httpListener, grpcL
 	web.Protocols.SetHTTP1(true) // HTTP/2 would buffer bodies outside the budget
 	rpc := g.newGRPCServer(ctx)
 
-	slots, failed := make(chan struct{}, maxConnections), make(chan error, 2)
-	go func() { failed <- rpc.Serve(newLimitedListener(grpcListener, slots)) }()
+	conns, failed := newRoster(maxConnections, time.Second), make(chan error, 2)
+	go func() { failed <- rpc.Serve(conns.limit(grpcListener)) }()
 	go func() {
-		if l := newLimitedListener(httpListener, slots); g.TLS != nil {
+		if l := conns.limit(httpListener); g.TLS != nil {
 			failed <- web.ServeTLS(l, "", "")
 		} else {
 			failed <- web.Serve(l)

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"encoding/binary"
+	"io"
 	"net/http"
 	"runtime"
 	"strings"
@@ -17,7 +19,6 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
@@ -130,11 +131,11 @@ func (c *call) metadata(key string) string {
 
 func (g *Gateway) method(m method, handle func(*call, grpc.ServerStream) ([]byte, *problem)) grpc.StreamHandler {
 	return func(_ any, s grpc.ServerStream) error {
-		c, code := g.begin(s.Context(), m), successes[m]
+		c, code := g.begin(s.Context(), grpcConn(s.Context()), m), successes[m]
 		defer func() { c.end(protocolGRPC, code) }()
 		c.format = contract.Protobuf
 		var reply []byte
-		p := c.receive(s)
+		p := c.receive()
 		if p == nil {
 			reply, p = handle(c, s)
 		}
@@ -156,16 +157,11 @@ func (c *call) send(s grpc.ServerStream, reply []byte) error {
 	if err := s.SendMsg(mem.NewBuffer(&reply, sent)); err != nil {
 		return err
 	}
-	client, _ := peer.FromContext(c.ctx)
-	addr, ok := client.Addr.(remoteAddr)
-	if !ok {
-		return nil
-	}
 	select {
 	case <-sent:
-	case <-addr.conn.closed:
+	case <-c.conn.closed:
 	case <-time.After(c.Timeout):
-		return addr.conn.Close()
+		return c.conn.Close()
 	}
 	return nil
 }
@@ -176,24 +172,51 @@ type sentSignal chan struct{}
 func (sentSignal) Get(n int) *[]byte { return new(make([]byte, n)) }
 func (s sentSignal) Put(*[]byte)     { close(s) }
 
-// receive fills the call's body. gRPC tells its size only once it has all of it.
-func (c *call) receive(s grpc.ServerStream) *problem {
+// A transportStream is what grpc-go's streams have besides their interface.
+// RecvMsg would take in a whole message before it told its size, so each call
+// would need the share of the largest, and a few slow ones would have it all.
+type transportStream interface {
+	ReadMessageHeader([]byte) error
+	Read(n int) (mem.BufferSlice, error)
+	RecvCompress() string
+}
+
+// A messageReader reads one request.
+type messageReader struct {
+	stream transportStream
+	header [5]byte // a flag for compression, and a length
+	left   int64
+}
+
+func (r *messageReader) Read(p []byte) (int, error) {
+	if r.left == 0 {
+		return 0, io.EOF
+	}
+	data, err := r.stream.Read(int(min(int64(len(p)), r.left)))
+	if err == io.EOF {
+		err = io.ErrUnexpectedEOF
+	}
+	defer data.Free()
+	r.left -= int64(data.Len())
+	return data.CopyTo(p), err
+}
+
+// receive fills the call's body.
+func (c *call) receive() *problem {
 	if c.Token != "" && !c.admits(c.metadata("authorization")) {
 		return unauthorized
-	} else if p := c.reserve(c.MaxSize + cost(0)); p != nil {
+	} else if p := c.reserve(cost(0)); p != nil {
 		return p
 	}
-	switch err := s.RecvMsg(&c.body); status.Code(err) {
-	case codes.OK:
-		c.shrink(cost(len(c.body)))
-		return nil
-	case codes.ResourceExhausted:
-		return c.tooLarge()
-	case codes.DeadlineExceeded, codes.Canceled:
-		return tooSlow
-	default:
+	r := &messageReader{stream: grpc.ServerTransportStreamFromContext(c.ctx).(transportStream)}
+	if err := r.stream.ReadMessageHeader(r.header[:]); err != nil {
 		return c.unreadable(err)
 	}
+	compressed := r.header[0] != 0
+	if r.left = int64(binary.BigEndian.Uint32(r.header[1:])); compressed && r.stream.RecvCompress() != "gzip" {
+		return refuse(http.StatusBadRequest, "a compressed message needs the encoding gzip")
+	}
+	return c.read(r, r.left, compressed)
 }
 
 func (c *call) grpcSave(s grpc.ServerStream) ([]byte, *problem) {

@@ -82,6 +82,24 @@ func TestSlowGRPCClientTimesOut(t *testing.T) {
 	})
 }
 
+func TestSlowGRPCClientsLeaveRoom(t *testing.T) {
+	s := start(t, Config{Budget: 8 * DefaultMaxSize})
+	const slow = 20
+	conn, save := s.dial(), "/"+contract.Service+"/Save"
+	for range slow {
+		formattest.Must(conn.NewStream(t.Context(), &grpc.StreamDesc{ClientStreams: true}, save))
+	}
+	eventually(t, "each has a small share", func() bool { return s.budget.used.Load() == int64(slow*cost(0)) })
+	sized := func(n int) []byte { return []byte(encoded(request(strings.Repeat("x", n)), contract.Protobuf)) }
+	for _, encoding := range []string{"identity", "gzip"} {
+		for size, want := range map[int]codes.Code{1: codes.OK, s.MaxSize - 100: codes.OK, s.MaxSize: codes.ResourceExhausted} {
+			if err := conn.Invoke(t.Context(), save, sized(size), new([]byte), grpc.UseCompressor(encoding)); status.Code(err) != want {
+				t.Errorf("%d bytes in %s: got %v, want %v", size, encoding, err, want)
+			}
+		}
+	}
+}
+
 func TestUnreadGRPCReplyTimesOut(t *testing.T) {
 	s := start(t, Config{Timeout: time.Second})
 	large := request(strings.Repeat("x", 500<<10))

@@ -2,11 +2,8 @@ package gateway
 
 import (
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
-	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,10 +20,6 @@ const (
 	headerReplayed = "Idempotent-Replayed"
 	headerNext     = "Next-Cursor"
 )
-
-// smallBody is how much of a body is read before the rest is paid for, so that
-// merely promising a large one does not hold up others.
-const smallBody = 16 << 10
 
 func (g *Gateway) routes() http.Handler {
 	mux := http.NewServeMux()
@@ -69,7 +62,7 @@ type httpHandler func(c *call, w http.ResponseWriter, r *http.Request, out contr
 
 func (g *Gateway) route(m method, handle httpHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := g.begin(r.Context(), m)
+		c := g.begin(r.Context(), httpConn(r.Context()), m)
 		via, status := protocolOther, successes[m]
 		defer func() { c.end(via, status) }()
 		out, p := contract.JSON, unauthorized
@@ -156,52 +149,17 @@ func gzipped(r *http.Request) (bool, *problem) {
 	return false, refuse(http.StatusUnsupportedMediaType, "Content-Encoding must be gzip or identity")
 }
 
-var inflaters = sync.Pool{New: func() any { return new(gzip.Reader) }}
-
-// inflaterCost is about what a gzip.Reader holds.
-const inflaterCost = 48 << 10
-
 // readBody fills the call's body.
 func (c *call) readBody(w http.ResponseWriter, r *http.Request) *problem {
 	compressed, p := gzipped(r)
 	if p != nil {
 		return p
-	} else if r.ContentLength > int64(c.MaxSize) {
-		return c.tooLarge()
 	}
-	most, extra, body := int(r.ContentLength), 0, io.Reader(r.Body)
-	if most < 0 || compressed {
-		most, extra, body = c.MaxSize, inflaterCost, http.MaxBytesReader(w, r.Body, int64(c.MaxSize))
+	body := r.Body
+	if r.ContentLength < 0 {
+		body = http.MaxBytesReader(w, body, int64(c.MaxSize))
 	}
-	paid := min(most, smallBody)
-	if p := c.reserve(cost(paid) + extra); p != nil {
-		return p
-	}
-	if compressed {
-		z := inflaters.Get().(*gzip.Reader)
-		defer inflaters.Put(z)
-		if err := z.Reset(body); err != nil {
-			return c.unreadable(err)
-		}
-		body = z
-	}
-	for {
-		c.body = slices.Grow(c.body, paid+1-len(c.body))
-		n, err := body.Read(c.body[len(c.body) : paid+1])
-		switch c.body = c.body[:len(c.body)+n]; {
-		case len(c.body) > most:
-			return c.tooLarge()
-		case err == io.EOF:
-			return nil
-		case err != nil:
-			return c.unreadable(err)
-		case len(c.body) > paid:
-			if p := c.reserve(cost(most) + extra); p != nil {
-				return p
-			}
-			paid = min(4*paid, most)
-		}
-	}
+	return c.read(body, r.ContentLength, compressed)
 }
 
 func (c *call) httpSave(w http.ResponseWriter, r *http.Request, out contract.Format) *problem {

@@ -196,8 +196,7 @@ func TestDrainFinishesRequests(t *testing.T) {
 
 func TestOverload(t *testing.T) {
 	s := start(t, Config{MaxSize: 1 << 10, Budget: 1 << 20})
-	all := share{budget: s.budget}
-	all.grow(t.Context(), s.Budget, 0)
+	s.budget.exhaust()
 	var waiting []func(string) int
 	for range s.budget.maxWaiting {
 		waiting = append(waiting, s.stall())
@@ -206,11 +205,24 @@ func TestOverload(t *testing.T) {
 	if r := s.want(429, "overloaded", "POST /report", request("a")); r.Header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
-	all.shrink(0)
+	give(s.budget.bytes, s.Budget)
 	for _, finish := range waiting {
 		if status := finish("}"); status != 201 {
 			t.Errorf("one that waited got %d", status)
 		}
+	}
+}
+
+func TestSlowUploadsLeaveRoomForSmallRequests(t *testing.T) {
+	s := start(t, Config{MaxSize: 128 << 10, Budget: 1 << 20})
+	for range 3 {
+		conn := formattest.Must(net.Dial("tcp", s.web))
+		defer conn.Close()
+		fmt.Fprintf(conn, "POST /report HTTP/1.1\r\nHost: test\r\nContent-Length: %d\r\n\r\n%s", s.MaxSize, strings.Repeat(" ", smallBody+1))
+	}
+	eventually(t, "one waits for its share", func() bool { return s.budget.waiting.Load() == 1 })
+	if s.want(201, "ok", "POST /report", request("a")); s.budget.waiting.Load() != 1 {
+		t.Error("a small request waited for the large one")
 	}
 }
 

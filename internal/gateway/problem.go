@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"os"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/skimwire/skimwire/internal/gateway/rules"
 	"github.com/skimwire/skimwire/internal/gateway/store"
 )
@@ -49,7 +52,7 @@ func (g *Gateway) malformed(err error) *problem {
 func (g *Gateway) unreadable(err error) *problem {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return g.tooLarge()
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+	} else if errors.Is(err, os.ErrDeadlineExceeded) || status.Code(err) == codes.DeadlineExceeded {
 		return tooSlow
 	}
 	return refuse(http.StatusBadRequest, "the body is cut short, or is not the gzip that it claims to be")

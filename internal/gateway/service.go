@@ -48,6 +48,7 @@ type call struct {
 	share
 	*Gateway
 	ctx    context.Context
+	conn   *conn
 	start  time.Time
 	method method
 	format contract.Format // of the body
@@ -56,20 +57,23 @@ type call struct {
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
-func (g *Gateway) begin(ctx context.Context, m method) *call {
+func (g *Gateway) begin(ctx context.Context, from *conn, m method) *call {
+	from.calls.Add(1)
 	c := calls.Get().(*call)
-	*c = call{share: share{budget: g.budget}, Gateway: g, ctx: ctx, start: time.Now(), method: m, body: c.body[:0]}
+	*c = call{share: share{budget: g.budget}, Gateway: g, ctx: ctx, conn: from, start: time.Now(), method: m, body: c.body[:0]}
 	return c
 }
 
 func (c *call) end(via protocol, status int) {
 	c.shrink(0)
+	c.conn.touch()
+	c.conn.calls.Add(-1)
 	took := time.Since(c.start)
 	c.metrics.observe(via, c.method, status, took)
 	if c.Log.Enabled(c.ctx, slog.LevelDebug) {
 		c.Log.Debug("request", "protocol", via.String(), "method", methodNames[c.method], "code", status, "seconds", took.Seconds())
 	}
-	if c.ctx = nil; cap(c.body) <= 4*smallBody {
+	if c.ctx, c.conn = nil, nil; cap(c.body) <= 4*smallBody {
 		calls.Put(c)
 	}
 }
