@@ -80,7 +80,7 @@ func (m *Mongo) Start() {
 	m.tb.Helper()
 	_, port, _ := net.SplitHostPort(m.addr)
 	m.cmd = exec.Command("mongod", "--bind_ip=127.0.0.1", "--port="+port, "--nounixsocket", "--replSet=test", "--oplogSize=100",
-		"--dbpath="+m.dir, "--logpath="+filepath.Join(m.dir, "log"), "--wiredTigerCacheSizeGB=0.25")
+		"--dbpath="+m.dir, "--logpath="+filepath.Join(m.dir, "log"), "--wiredTigerCacheSizeGB=0.25", "--setParameter=enableTestCommands=1")
 	Check(m.tb, m.cmd.Start())
 	admin, ctx := m.Client.Database("admin"), context.Background()
 	Eventually(m.tb, "mongod is the primary", func() bool {

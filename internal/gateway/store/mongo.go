@@ -48,6 +48,7 @@ type mongoStore struct {
 
 const (
 	selectTimeout = 2 * time.Second
+	pingTimeout   = 3 * time.Second
 	mongoTimeout  = 10 * time.Second
 	probeInterval = 500 * time.Millisecond
 	leaseLife     = 10 * time.Second
@@ -110,13 +111,14 @@ func (s *mongoStore) watch(ctx context.Context) {
 	}
 }
 
-// probe finds out whether MongoDB is there, and sets the store up the first time that it is.
+// probe finds out whether MongoDB is there. Only a write shows that it is back,
+// as a primary that has no majority still answers a ping.
 func (s *mongoStore) probe(parent context.Context) error {
-	ctx, cancel := context.WithTimeout(parent, mongoTimeout)
+	ctx, cancel := context.WithTimeout(parent, pingTimeout)
 	defer cancel()
 	err := s.client.Ping(ctx, nil)
-	if err == nil && s.last.Load() == nil {
-		err = s.setUp(ctx)
+	if err == nil && (s.last.Load() == nil || s.Ready() != nil) {
+		err = s.setUp(parent)
 	}
 	if parent.Err() == nil {
 		s.setAway(err)
@@ -135,7 +137,10 @@ func (s *mongoStore) setAway(err error) {
 
 func (s *mongoStore) Ready() error { return *s.away.Load() }
 
+// setUp makes whatever the database lacks, and waits for a majority even if it lacks nothing.
 func (s *mongoStore) setUp(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, mongoTimeout)
+	defer cancel()
 	var found label
 	err := s.meta.FindOneAndUpdate(ctx, bson.M{"_id": "label"}, bson.M{"$setOnInsert": s.label},
 		options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Decode(&found)
@@ -213,7 +218,7 @@ func (s *mongoStore) commit(group []*Record) error {
 		err = s.settle(ctx, group, faults.WriteErrors)
 	}
 	if err != nil {
-		s.setAway(err) // until the next probe, so that those behind do not wait in turn
+		s.setAway(err) // until a probe succeeds, so that those behind do not wait in turn
 	}
 	return err
 }

@@ -243,6 +243,20 @@ func TestMongo(t *testing.T) {
 		a.close()
 		b.wantPending("down", ID{}, first.ID, second.ID)
 	})
+	run("no majority", func(t *testing.T, location, _ string) {
+		s := open(t, location, items)
+		failWrites := func(mode string) {
+			check(t, m.Client.Database("admin").RunCommand(t.Context(), bson.D{{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: mode},
+				{Key: "data", Value: bson.M{"failCommands": bson.A{"insert", "findAndModify"}, "writeConcernError": bson.M{"code": 64}}}}).Err())
+		}
+		failWrites("alwaysOn")
+		gatewaytest.Eventually(t, "a save makes it unready", func() bool { return s.save(item(0), "k").Err != nil && s.Ready() != nil })
+		if s.backend.(*mongoStore).probe(t.Context()) == nil {
+			t.Error("it is ready again, and no write can succeed")
+		}
+		failWrites("off")
+		gatewaytest.Eventually(t, "a save succeeds", func() bool { return s.save(item(0), "k").Err == nil })
+	})
 	run("outage", func(t *testing.T, location, _ string) {
 		s := open(t, location, items)
 		ids := s.fill(2)
