@@ -86,13 +86,43 @@ func TestKafkaRanges(t *testing.T) {
 func TestKafkaGroupKeepsItsStart(t *testing.T) {
 	t.Parallel()
 	c := kafkatest.Fake(t)
-	in := c.Topic("in", 1) + "?group=g&start=end"
-	c.Produce("in", numbered(0, 3, 1)...)
+	in := c.Topic("in", 2) + "?group=g&start=end"
+	c.Produce("in", numbered(0, 3, 1)...) // the other partition is empty
 	p := launch(t, "pick", "-f", "json", "n", in)
 	kafkatest.Await(t, "a commit", func() bool { return c.Committed("g") == 3 })
 	p.drain()
-	c.Produce("in", numbered(3, 4, 1)...)
-	wantText(t, launch(t, "pick", "-f", "json", "n", in+"&until=end").exits(0), "{\"n\":3}\n")
+	c.Produce("in", numbered(3, 5, 2)...)
+	wantText(t, launch(t, "pick", "-f", "json", "--count", "n", in+"&until=end").exits(0), "2\n")
+}
+
+func TestKafkaRetention(t *testing.T) {
+	t.Parallel()
+	c := kafkatest.Fake(t)
+	in := c.Topic("in", 1)
+	expire := func(before int64) {
+		req := kmsg.NewPtrDeleteRecordsRequest()
+		req.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: "in", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: before}}}}
+		formattest.Must(req.RequestWith(t.Context(), c.Client))
+	}
+	c.Produce("in", numbered(0, 5, 1)...)
+	job := []string{"pick", "-f", "json", "--limit", "1", "n", in + "?group=g"}
+	launch(t, job...).exits(0)
+	expire(3)
+	p := launch(t, job...)
+	wantText(t, p.exits(0), "{\"n\":3}\n")
+	p.says("partition 0 has lost offsets 1 to 2")
+
+	// A run ends, though the records before its end will never come.
+	var expired atomic.Bool
+	c.Fake.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
+		c.Fake.KeepControl()
+		return nil, errors.New("not yet"), !expired.Load()
+	})
+	p = launch(t, "pick", "-f", "json", "--metrics", ":0", "n", in)
+	p.says("metrics at")
+	expire(5)
+	expired.Store(true)
+	wantText(t, p.exits(0), "")
 }
 
 func TestKafkaFollowsNewPartitions(t *testing.T) {

@@ -74,10 +74,14 @@ func (f *inputFlags) resolveTopic(cmd *cobra.Command, in *inputSpec, names []str
 	if in.ends.Topic, err = kafka.ParseInput(names[0], f.follow); err != nil || f.registry == "" {
 		return "", err
 	}
-	if in.ends.Records.Registry, err = registry.New(f.registry); err != nil || in.message != nil {
+	client, err := registry.New(f.registry)
+	if err != nil {
 		return "", err
 	}
-	file, err := in.ends.Records.Registry.Latest(cmd.Context(), cmp.Or(f.subject, in.ends.Topic.Topic()+"-value"))
+	if client.ImportPaths, in.ends.Records.Registry = f.imports, client; in.message != nil {
+		return "", nil
+	}
+	file, err := client.Latest(cmd.Context(), cmp.Or(f.subject, in.ends.Topic.Topic()+"-value"))
 	if err != nil || file == nil {
 		return "json", err
 	}

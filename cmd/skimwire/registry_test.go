@@ -27,6 +27,7 @@ func TestKafkaRegistry(t *testing.T) {
 		"/subjects/a%2Ftag/versions/3": `{"schemaType":"PROTOBUF","references":[{"name":"kind.proto","subject":"kind","version":1}],` +
 			`"schema":"syntax='proto3'; package p; import 'kind.proto'; import 'google/protobuf/any.proto'; message Tag { Kind kind = 1; }"}`,
 		"/subjects/kind/versions/1":            `{"schemaType":"PROTOBUF","schema":"syntax='proto3'; package p; enum Kind { A = 0; B = 1; }"}`,
+		"/subjects/implicit/versions/latest":   `{"schemaType":"PROTOBUF","schema":"syntax='proto3'; import 'docs.proto'; message M { docs.Goods g = 1; }"}`,
 		"/subjects/avro/versions/latest":       `{"schema":"\"string\""}`,
 		"/subjects/json-value/versions/latest": `{"schemaType":"JSON","schema":"{}"}`,
 	}
@@ -62,6 +63,12 @@ func TestKafkaRegistry(t *testing.T) {
 	wantText(t, p.exits(1), "id,tag.kind\n2,B\n1,B\n,B\n")
 	p.says(`(?s)offset 3: its prefix names p.Other.Inner in schema 2, not p.Event.*offset 4: .*has no .*ids/9.*offset 5: .*names no type.*offset 6: .*Confluent`)
 	wantText(t, pick("--on-error", "skip", "-t", "Inner", "-w", "has(@kafka.schema_id)", "n", in).exits(1), "{\"n\":5}\n")
+
+	implicit := []string{"--subject", "implicit", "--limit", "1", "g", in + "?start=4&prefix=strip"}
+	p = pick(implicit...)
+	p.exits(2)
+	p.says(`no reference for "docs.proto".*-I`)
+	wantText(t, pick(append(implicit, "-I", filepath.Dir(documentSchema))...).exits(0), "{\"g\":null}\n")
 
 	p = pick("--subject", "avro", ".", in)
 	p.exits(2)

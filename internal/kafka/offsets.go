@@ -118,8 +118,11 @@ func (c *Consumer) adoptPartitions() {
 func (c *Consumer) startGroup(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (_ map[string]map[int32]kgo.Offset, err error) {
 	starts := make(map[int32]kgo.EpochOffset)
 	for id, o := range assigned[c.url.Topic] {
-		if s := c.spans[id]; o.EpochOffset().Offset < 0 && s.start > s.first {
+		switch s, committed := c.spans[id], o.EpochOffset().Offset; {
+		case committed < 0 && c.start != (start{}):
 			assigned[c.url.Topic][id], starts[id] = kgo.NewOffset().At(s.start), kgo.EpochOffset{Epoch: -1, Offset: s.start}
+		case committed >= 0 && committed < s.first:
+			c.config.Logf("%v: partition %d has lost offsets %d to %d before the group could read them", c.url, id, committed, s.first-1)
 		}
 	}
 	if len(starts) == 0 {
@@ -188,8 +191,17 @@ func (c *Consumer) awaitEnd() {
 	if c.Group != "" {
 		every = 200 * time.Millisecond
 	}
+	spans, measured := maps.Clone(c.spans), time.Now()
 	for more := true; more; more = sleep(c.ctx, every) {
-		lags, err := c.lags(c.ctx, c.spans)
+		if time.Since(measured) > time.Second { // retention may have taken what was left to read
+			if now, err := c.tryMeasure(c.ctx); err == nil {
+				for id, s := range spans {
+					spans[id] = span{first: now[id].first, end: s.end}
+				}
+			}
+			measured = time.Now()
+		}
+		lags, err := c.lags(c.ctx, spans)
 		if maps.DeleteFunc(lags, func(_ int32, lag int64) bool { return lag == 0 }); err == nil && len(lags) == 0 {
 			c.finish()
 		}

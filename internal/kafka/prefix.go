@@ -52,31 +52,37 @@ func (c *prefixChecker) cut(ctx context.Context, value []byte) ([]byte, error) {
 	return value[len(p):], err
 }
 
+// check remembers its verdicts, but not one that may change: a replica of the registry may be behind.
 func (c *prefixChecker) check(ctx context.Context, p registry.Prefix) error {
 	verdict, known := c.verdicts[string(p)]
 	if known {
 		return verdict
 	}
-	file, where := c.Type.File, c.Type.File.Path
-	if c.Registry != nil {
-		var err error
-		if file, err = c.Registry.ByID(ctx, p.ID()); err != nil {
-			return err // not remembered: a replica of the registry may be behind
-		}
-		where = fmt.Sprint("schema ", p.ID())
-	}
-	if file == nil {
-		verdict = errors.New("its prefix names a JSON Schema, where Protobuf is read")
-	} else if m := p.Type(file); m == nil {
-		verdict = fmt.Errorf("its prefix names no type in %s (prefix=strip in the URL turns this check off)", where)
-	} else if m.FullName != c.Type.FullName {
-		verdict = fmt.Errorf("its prefix names %s in %s, not %s (prefix=strip in the URL turns this check off)", m.FullName, where, c.Type.FullName)
-	}
 	if len(c.verdicts) == maxVerdicts {
 		clear(c.verdicts)
 	}
-	if len(p) < 64 {
+	verdict = c.judge(ctx, p)
+	if len(p) < 64 && !errors.Is(verdict, registry.ErrMissing) && !errors.Is(verdict, registry.ErrUnavailable) {
 		c.verdicts[string(p)] = verdict
 	}
 	return verdict
+}
+
+func (c *prefixChecker) judge(ctx context.Context, p registry.Prefix) (err error) {
+	file, where := c.Type.File, c.Type.File.Path
+	if c.Registry != nil {
+		if file, err = c.Registry.ByID(ctx, p.ID()); err != nil {
+			return err
+		} else if file == nil {
+			return errors.New("its prefix names a JSON Schema, where Protobuf is read")
+		}
+		where = fmt.Sprint("schema ", p.ID())
+	}
+	const remedy = "(prefix=strip in the URL turns this check off)"
+	if m := p.Type(file); m == nil {
+		return fmt.Errorf("its prefix names no type in %s %s", where, remedy)
+	} else if m.FullName != c.Type.FullName {
+		return fmt.Errorf("its prefix names %s in %s, not %s %s", m.FullName, where, c.Type.FullName, remedy)
+	}
+	return nil
 }

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/skimwire/skimwire/internal/cli"
 	"github.com/skimwire/skimwire/internal/kafkaurl"
 	"github.com/skimwire/skimwire/internal/pipeline"
 )
@@ -45,7 +45,7 @@ func ParseOutput(text string) (*Output, error) {
 	codec, known := codecs[cmp.Or(u.Params["compression"], "snappy")]
 	partitioner := cmp.Or(u.Params["partitioner"], "source")
 	id, idErr := strconv.ParseUint(cmp.Or(u.Params["schema-id"], "0"), 10, 31)
-	var batch cli.Size
+	batch, batchErr := u.MaxBatch()
 	switch {
 	case !known:
 		return nil, fmt.Errorf("%v: compression is none, gzip, snappy, lz4 or zstd", u)
@@ -53,11 +53,11 @@ func ParseOutput(text string) (*Output, error) {
 		return nil, fmt.Errorf("%v: partitioner is source or key", u)
 	case idErr != nil:
 		return nil, fmt.Errorf("%v: schema-id is a number", u)
-	case batch.Set(cmp.Or(u.Params["max-batch"], "1MiB")) != nil || batch < 1<<10 || batch > 96<<20:
-		return nil, fmt.Errorf("%v: max-batch is a size from 1KiB to 96MiB", u)
+	case batchErr != nil:
+		return nil, batchErr
 	}
 	opts, err := u.Options()
-	opts = append(opts, kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(int32(batch)),
+	opts = append(opts, kgo.ProducerBatchCompression(codec), kgo.ProducerBatchMaxBytes(batch),
 		kgo.MaxBufferedBytes(max(bufferBytes, int(batch))), kgo.MaxBufferedRecords(64<<10), kgo.ProducerLinger(time.Millisecond),
 		kgo.UnknownTopicRetries(20)) // a broker that is starting knows no topic
 	return &Output{SchemaID: uint32(id), url: u, options: opts, byKey: partitioner == "key"}, err
@@ -164,6 +164,9 @@ func (p *Producer) produce(source *parcel, records []kgo.Record) error {
 		source = new(parcel)
 	}
 	promise := func(r *kgo.Record, err error) {
+		if errors.Is(err, kerr.MessageTooLarge) {
+			err = fmt.Errorf("%w; max-batch in the URL must be over the largest record, and at most the topic's max.message.bytes", err)
+		}
 		if err != nil {
 			source.failed.Store(true)
 			p.fail(fmt.Errorf("%v: cannot write a record of %d bytes: %w", p.url, len(r.Value), err))

@@ -25,6 +25,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"github.com/skimwire/skimwire/internal/cli"
 	"github.com/skimwire/skimwire/internal/serve"
 	"github.com/skimwire/skimwire/internal/suggest"
 )
@@ -121,6 +122,15 @@ func (u *URL) String() string {
 		scheme = "kafkas://"
 	}
 	return scheme + strings.Join(u.Brokers, ",") + "/" + u.Topic
+}
+
+// MaxBatch returns the parameter max-batch, which writers take.
+func (u *URL) MaxBatch() (int32, error) {
+	var size cli.Size
+	if size.Set(cmp.Or(u.Params["max-batch"], "1MiB")) != nil || size < 1<<10 || size > 96<<20 {
+		return 0, fmt.Errorf("%v: max-batch is a size from 1KiB to 96MiB", u)
+	}
+	return int32(size), nil
 }
 
 // Options returns what connects a client to the brokers. It reads the files

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -36,8 +37,15 @@ const (
 // says nothing of the schema that was asked for.
 var ErrUnavailable = errors.New("the schema registry failed")
 
+// ErrMissing is the cause of an error for a schema that the registry does not have.
+var ErrMissing = errors.New("the schema registry has no")
+
 // A Client reads from one registry.
 type Client struct {
+	// ImportPaths are searched for the imports that have no reference. Confluent's
+	// registry needs none for google/type/*.proto and confluent/*.proto.
+	ImportPaths []string
+
 	base     string
 	user     string
 	password serve.Token
@@ -127,12 +135,22 @@ func (c *Client) load(ctx context.Context, path string) (*schema.File, error) {
 		}
 		sources[ref.Name], queue = e.Schema, append(queue, e.References...)
 	}
-	return Compile(name, sources)
+	return Compile(name, sources, c.ImportPaths...)
 }
 
-// Compile compiles the named one of some .proto sources. It reads no file.
-func Compile(name string, sources map[string]string) (*schema.File, error) {
-	resolver := &protocompile.SourceResolver{Accessor: protocompile.SourceAccessorFromMap(sources)}
+// Compile compiles the named one of some .proto sources. It reads no file outside dirs.
+func Compile(name string, sources map[string]string, dirs ...string) (*schema.File, error) {
+	resolver := &protocompile.SourceResolver{Accessor: func(path string) (io.ReadCloser, error) {
+		if text, ok := sources[path]; ok {
+			return io.NopCloser(strings.NewReader(text)), nil
+		}
+		for _, dir := range dirs {
+			if f, err := os.DirFS(dir).Open(path); err == nil {
+				return f, nil
+			}
+		}
+		return nil, fmt.Errorf("the registry has no reference for %q: name a directory that holds it with -I", path)
+	}}
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(resolver)}
 	files, err := compiler.Compile(context.Background(), name)
 	if err != nil {
@@ -152,7 +170,7 @@ func (c *Client) get(ctx context.Context, path string) (*entry, error) {
 		case err == nil:
 			return e, nil
 		case status == http.StatusNotFound:
-			return nil, fmt.Errorf("the schema registry has no %s%s", c.base, path)
+			return nil, fmt.Errorf("%w %s%s", ErrMissing, c.base, path)
 		case attempt == attempts || status != 0 && status != http.StatusTooManyRequests && status < 500:
 			return nil, fmt.Errorf("%w: %s%s: %w", ErrUnavailable, c.base, path, err)
 		}

@@ -155,7 +155,7 @@ func (e endpoint) try(ctx context.Context, m *message, failures *atomic.Int32) e
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	err := e.call(ctx, m)
-	if _, refused := errors.AsType[refusal](err); err == nil || refused {
+	if err == nil || isRefusal(err) {
 		failures.Store(0)
 	} else {
 		failures.Add(1)

@@ -66,6 +66,11 @@ type message struct {
 // A refusal is a destination's answer that it is there, and will not take this document.
 type refusal struct{ error }
 
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[refusal](err)
+	return ok
+}
+
 type forwarder struct {
 	*Destination
 	Options
@@ -115,6 +120,9 @@ func (f *forwarder) run(ctx context.Context) {
 			after, retry = store.ID{}, 0
 		case time.Now().After(retryAt):
 			after, skipped, retry = store.ID{}, false, longer(retry, maxRetry)
+			if pause > 0 { // they may have failed only for the outage
+				retry = min(retry, maxPause)
+			}
 			retryAt = time.Now().Add(retry)
 		}
 		if r.away {
@@ -175,8 +183,7 @@ func (f *forwarder) round(ctx context.Context, after store.ID, skipped bool) out
 			done = append(done, m.id)
 			continue
 		}
-		_, refused := errors.AsType[refusal](m.err)
-		r.failed, r.away = true, r.away || !refused
+		r.failed, r.away = true, r.away || !isRefusal(m.err)
 		f.failed.Inc()
 		f.complain(ctx, "cannot forward a document, and will try again", "id", m.id.String(), "error", m.err)
 	}

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
 	"log/slog"
@@ -175,6 +176,20 @@ func TestKafka(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestKafkaRefusesOnlyTheRecordAtFault(t *testing.T) {
+	cluster := formattest.Must(kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "t"), kfake.BrokerConfigs(map[string]string{"message.max.bytes": "1000"})))
+	t.Cleanup(cluster.Close)
+	url := "kafka://" + cluster.ListenAddrs()[0] + "/t"
+	s := start(t, t.TempDir(), url)
+	var large string
+	for len(large) < 4000 {
+		large += rand.Text()
+	}
+	s.save(1, large)
+	s.save(300, "small")
+	eventually(t, "only the large one is pending", func() bool { return s.pending(url) == 1 })
 }
 
 func TestBadDestinations(t *testing.T) {
