@@ -30,7 +30,9 @@ const (
 
 func (in *Inputs) listen(url string) error {
 	scheme, addr, _ := strings.Cut(url, "://")
-	if scheme != "unix" {
+	if addr == "" {
+		return cli.Usagef("%s needs an address, as in tcp://:7000 or unix:///run/docs.sock", url)
+	} else if scheme != "unix" {
 		clients := in.TLS != nil && in.TLS.ClientCAs != nil
 		if err := serve.Check(addr, serve.Guards{TLS: in.TLS != nil, Auth: in.Token != "" || clients, Insecure: in.Insecure}); err != nil {
 			return cli.Usage(err)

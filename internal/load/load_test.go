@@ -93,7 +93,9 @@ func TestReadSamples(t *testing.T) {
 			t.Errorf("%s: got %q, %v", text, docs, err)
 		}
 	}
-	if _, err := read("{}\n{\"nme\":1}"); err == nil || !strings.Contains(err.Error(), "line 2") {
-		t.Errorf("got %v", err)
+	for _, typo := range []string{`{"nme":1}`, `{"docs":{"nme":1}}`} {
+		if _, err := read("{}\n" + typo); err == nil || !strings.Contains(err.Error(), "line 2") || !strings.Contains(err.Error(), "nme") {
+			t.Errorf("%s: got %v", typo, err)
+		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skimwire/skimwire/internal/gateway/contract"
 	"github.com/skimwire/skimwire/internal/serve"
 	"github.com/skimwire/skimwire/stream"
+	"github.com/skimwire/skimwire/wire"
 )
 
 // The methods, and the one protocol that is not a format over HTTP.
@@ -83,7 +84,7 @@ func NewPlan(t Target) (p *Plan, err error) {
 	} else if t.Method != Save && t.Method != Validate {
 		return nil, fmt.Errorf("no method %q: choose from save, validate and list", t.Method)
 	} else if len(t.Documents) == 0 {
-		return nil, errors.New("there is no sample document to send")
+		return nil, errors.New("there is no sample document to send: give some with --samples")
 	}
 	var tree core.Tree
 	for _, doc := range t.Documents {
@@ -155,9 +156,13 @@ func ReadSamples(c *contract.Codec, r io.Reader, o stream.Options, f contract.Fo
 		doc, err := bare.Append(nil, m.Data)
 		if err != nil {
 			var unwrapping error
-			if doc, unwrapping = c.Canonical(&tree, nil, m.Data, f, false); unwrapping != nil {
-				return nil, &stream.Error{Place: m.Place, Err: err}
+			doc, unwrapping = c.Canonical(&tree, nil, m.Data, f, false)
+			if at := wire.Locate(unwrapping); unwrapping == nil || at != nil && strings.HasPrefix(at.Path, "document.") {
+				err = unwrapping // it is a request
 			}
+		}
+		if err != nil {
+			return nil, &stream.Error{Place: m.Place, Err: err}
 		}
 		docs = append(docs, doc)
 	}
