@@ -66,7 +66,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		}
 		select {
 		case r.slots <- struct{}{}:
-			c := &conn{TCPConn: accepted.(*net.TCPConn), roster: r, closed: make(chan struct{})}
+			c := &conn{socket: newSocket(accepted.(*net.TCPConn)), roster: r, closed: make(chan struct{})}
 			c.touch()
 			r.open.Store(c, nil)
 			return c, nil
@@ -86,7 +86,7 @@ func (l *listener) Close() error {
 // A conn keeps the methods of TCP, which net/http needs to get a refusal
 // across to a client that is still sending.
 type conn struct {
-	*net.TCPConn
+	*socket
 	roster *roster
 	calls  atomic.Int32 // under way
 	usedAt atomic.Int64 // an uptime
@@ -98,7 +98,7 @@ func (c *conn) touch() { c.usedAt.Store(int64(uptime())) }
 
 func (c *conn) Read(p []byte) (int, error) {
 	defer c.touch()
-	return c.TCPConn.Read(p)
+	return c.socket.Read(p)
 }
 
 func (c *conn) Close() error {
@@ -107,10 +107,10 @@ func (c *conn) Close() error {
 		c.roster.open.Delete(c)
 		<-c.roster.slots
 	})
-	return c.TCPConn.Close()
+	return c.socket.Close()
 }
 
-func (c *conn) LocalAddr() net.Addr { return localAddr{c.TCPConn.LocalAddr(), c} }
+func (c *conn) LocalAddr() net.Addr { return localAddr{c.socket.LocalAddr(), c} }
 
 // A localAddr is how a handler gets at its connection, through TLS and either server.
 type localAddr struct {
