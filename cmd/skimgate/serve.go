@@ -128,11 +128,14 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 	return errors.Join(err, st.Close())
 }
 
-// tuneCollector lets a small heap grow further between collections, and keeps
-// a large one near the budget, unless the environment has chosen for itself.
+// ballast is never touched, and so takes no memory. It gives a small heap more
+// room between collections, where a higher GOGC would give most to a large one.
+var ballast []byte
+
+// tuneCollector keeps the heap near the budget, unless the environment has chosen for itself.
 func tuneCollector(budget int64) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(budget + budget/4 + 56<<20)
+		ballast = make([]byte, 16<<20)
+		debug.SetMemoryLimit(budget + budget/4 + 56<<20 + int64(len(ballast)))
 	}
 }

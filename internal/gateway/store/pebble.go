@@ -41,7 +41,7 @@ func openPebble(dir string, o Options) (backend, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	opts := &pebble.Options{Logger: pebbleLog{o.Log}, FormatMajorVersion: pebble.FormatVirtualSSTables, MemTableSize: 8 << 20}
+	opts := &pebble.Options{Logger: pebbleLog{o.Log}, FormatMajorVersion: pebble.FormatVirtualSSTables}
 	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // most idempotency keys are new
 	db, err := pebble.Open(dir, opts)
 	if errors.Is(err, syscall.EAGAIN) {
