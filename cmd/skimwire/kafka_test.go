@@ -86,13 +86,11 @@ func TestKafkaRanges(t *testing.T) {
 func TestKafkaGroupKeepsItsStart(t *testing.T) {
 	t.Parallel()
 	c := kafkatest.Fake(t)
-	in := c.Topic("in", 2) + "?group=g&start=end"
+	job := []string{"pick", "-f", "json", "--count", "n", c.Topic("in", 2) + "?group=g&start=end&until=end"}
 	c.Produce("in", numbered(0, 3, 1)...) // the other partition is empty
-	p := launch(t, "pick", "-f", "json", "n", in)
-	kafkatest.Await(t, "a commit", func() bool { return c.Committed("g") == 3 })
-	p.drain()
+	wantText(t, launch(t, job...).exits(0), "0\n")
 	c.Produce("in", numbered(3, 5, 2)...)
-	wantText(t, launch(t, "pick", "-f", "json", "--count", "n", in+"&until=end").exits(0), "2\n")
+	wantText(t, launch(t, job...).exits(0), "2\n")
 }
 
 func TestKafkaRetention(t *testing.T) {

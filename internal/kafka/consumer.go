@@ -66,6 +66,7 @@ type Consumer struct {
 	positions map[int32]int64 // the offsets that follow what is settled
 
 	tombstones atomic.Int64
+	placed     atomic.Bool // the group has given this member its partitions, and they have their starts
 }
 
 // Open connects. Once ctx is done, the consumer gives no more records.
@@ -111,6 +112,11 @@ func (c *Consumer) options() []kgo.Opt {
 	}
 	return append(opts, kgo.ConsumerGroup(c.Group), kgo.SessionTimeout(c.session), kgo.HeartbeatInterval(min(c.session/4, time.Second)),
 		kgo.AutoCommitMarks(), kgo.AutoCommitInterval(time.Second), kgo.BlockRebalanceOnPoll(), kgo.AdjustFetchOffsetsFn(c.startGroup),
+		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) {
+			if len(added[c.url.Topic]) == 0 { // else startGroup follows
+				c.placed.Store(true)
+			}
+		}),
 		kgo.OnPartitionsLost(func(context.Context, *kgo.Client, map[string][]int32) { c.quiesce() }),
 		kgo.OnPartitionsRevoked(func(ctx context.Context, client *kgo.Client, _ map[string][]int32) {
 			if !c.quiesce() {

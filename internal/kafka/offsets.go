@@ -116,6 +116,7 @@ func (c *Consumer) adoptPartitions() {
 // startGroup gives their starts to the partitions in which a group has no offset.
 // It commits them, as "the end" would be a later one to the next member.
 func (c *Consumer) startGroup(ctx context.Context, assigned map[string]map[int32]kgo.Offset) (_ map[string]map[int32]kgo.Offset, err error) {
+	defer func() { c.placed.CompareAndSwap(false, err == nil) }()
 	starts := make(map[int32]kgo.EpochOffset)
 	for id, o := range assigned[c.url.Topic] {
 		switch s, committed := c.spans[id], o.EpochOffset().Offset; {
@@ -190,6 +191,11 @@ func (c *Consumer) awaitEnd() {
 	every := 5 * time.Millisecond
 	if c.Group != "" {
 		every = 200 * time.Millisecond
+		for !c.placed.Load() && c.start != (start{}) { // with nothing to read, there is still a start to commit
+			if !sleep(c.ctx, 10*time.Millisecond) {
+				return
+			}
+		}
 	}
 	spans, measured := maps.Clone(c.spans), time.Now()
 	for more := true; more; more = sleep(c.ctx, every) {
