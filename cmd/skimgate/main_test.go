@@ -28,6 +28,7 @@ import (
 )
 
 func TestBadCalls(t *testing.T) {
+	t.Parallel()
 	for args, part := range map[string]string{
 		"serve --http 0.0.0.0:0":              "needs TLS",
 		"serve --grpc 0.0.0.0:0":              "needs TLS",
@@ -47,6 +48,7 @@ func TestBadCalls(t *testing.T) {
 }
 
 func TestStockClients(t *testing.T) {
+	t.Parallel()
 	tool := func(name string, args ...string) *exec.Cmd { return exec.Command(testenv.Tool(t, name), args...) }
 	sample, fbs := string(testenv.ReadShared(t, "documents/sample.json")), testenv.Shared(t, "documents/docs.fbs")
 	p, dir := startServer(t, "--forward", "http://"+startServer(t).HTTP+"/report"), t.TempDir()
@@ -93,6 +95,7 @@ func TestStockClients(t *testing.T) {
 }
 
 func TestLoadOverTLS(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
 	formattest.Must(serve.MakeCerts(dir, []string{"127.0.0.1"}, nil))
@@ -184,12 +187,14 @@ func testKill(t *testing.T, gateways int, location string) *process {
 }
 
 func TestKillWithPebble(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	testKill(t, 1, dir)
 	expect(t, 1, "another process", skimgate("serve", "--http=:0", "--grpc=:0", "--store", dir))
 }
 
 func TestKillTwoGatewaysAndThenMongo(t *testing.T) {
+	t.Parallel()
 	m := gatewaytest.StartMongo(t)
 	location, _ := m.NewDatabase()
 	p := testKill(t, 2, location)

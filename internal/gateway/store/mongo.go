@@ -48,7 +48,7 @@ type mongoStore struct {
 
 const (
 	selectTimeout = 2 * time.Second
-	pingTimeout   = 3 * time.Second
+	pingTimeout   = 5 * time.Second
 	mongoTimeout  = 10 * time.Second
 	probeInterval = 500 * time.Millisecond
 	leaseLife     = 10 * time.Second
