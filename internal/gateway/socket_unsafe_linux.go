@@ -80,8 +80,11 @@ func (s *socket) Read(p []byte) (int, error) {
 func (s *socket) Write(p []byte) (written int, err error) {
 	s.out.mu.Lock()
 	defer s.out.mu.Unlock()
-	for n := 0; written < len(p) && err == nil; written += n {
-		n, err = s.transfer(&s.out, "write", p[written:])
+	for written < len(p) {
+		n, err := s.transfer(&s.out, "write", p[written:])
+		if written += n; err != nil {
+			return written, err
+		}
 	}
-	return written, err
+	return written, nil
 }
