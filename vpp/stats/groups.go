@@ -2,7 +2,7 @@ package stats
 
 import (
 	"context"
-	"strings"
+	"regexp"
 	"time"
 )
 
@@ -76,15 +76,17 @@ type ErrorCounter struct {
 	Count        uint64
 }
 
+// errorName parts a node from a reason. Any reason may have slashes, but only
+// a node that is named after an interface.
+var errorName = regexp.MustCompile(`^/err/([^ ]*?-(?:rx|tx|output)|[^/]*)/(.*)`)
+
 // Errors returns every error counter, zero or not.
 func (c Client) Errors(ctx context.Context) ([]ErrorCounter, error) {
-	const prefix = "/err/"
-	entries, err := c.Read(ctx, prefix)
+	entries, err := c.Read(ctx, "/err/")
 	var all []ErrorCounter
 	for _, e := range entries {
-		// A node's name may have slashes, as an interface's does. A reason has none.
-		if i := strings.LastIndexByte(e.Name, '/'); i >= len(prefix) {
-			all = append(all, ErrorCounter{e.Name[len(prefix):i], e.Name[i+1:], at(e.Counts, 0)})
+		if parts := errorName.FindStringSubmatch(e.Name); parts != nil {
+			all = append(all, ErrorCounter{parts[1], parts[2], at(e.Counts, 0)})
 		}
 	}
 	return all, err

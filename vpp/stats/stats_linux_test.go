@@ -65,6 +65,7 @@ func sample(boot uint64) []byte {
 	m.entry(typeNames, "/if/names", m.names("local0", "deleted", "eth0/1"))
 	m.entry(typeEmpty, "/if/gone", 12345)
 	m.entry(typeLink, "/err/eth0/1-tx/no buffer", linkTo(2, 1))
+	m.entry(typeLink, "/err/snap-input/unknown oui/snap protocol", linkTo(2, 2))
 	m.entry(typeLink, "/interfaces/eth0_1/rx", linkTo(1, 2))
 	m.entry(typeNames, "/sys/node/names", m.names("", "ip4-input"))
 	m.entry(typeSimple, "/sys/node/calls", m.words(1, m.words(1, 0, 8)))
@@ -109,11 +110,11 @@ func TestReadAcrossARestart(t *testing.T) {
 	ctx, c := t.Context(), Client{filepath.Join(t.TempDir(), "s")}
 	stop := serve(t, c.Socket, sample(1000))
 	equal(t, must(c.Interfaces(ctx)), []Interface{{Name: "local0", RX: Traffic{1, 10}, Drops: 7}, {Index: 2, Name: "eth0/1", RX: Traffic{5, 50}}})
-	equal(t, must(c.Errors(ctx)), []ErrorCounter{{"eth0/1-tx", "no buffer", 9}})
+	equal(t, must(c.Errors(ctx)), []ErrorCounter{{"eth0/1-tx", "no buffer", 9}, {"snap-input", "unknown oui/snap protocol", 6}})
 	equal(t, must(c.Nodes(ctx)), []Node{{Index: 1, Name: "ip4-input", Calls: 8}})
 	equal(t, must(c.System(ctx)), System{BootTime: time.Unix(1000, 0), WorkerThreads: 1, LoopsPerSecond: []uint64{100, 200}})
 	equal(t, must(c.Read(ctx, "/interfaces/", "/if/gone")), []Entry{{Name: "/interfaces/eth0_1/rx", Kind: Combined, Link: true, Traffic: []Traffic{{5, 50}}}})
-	equal(t, len(must(c.Read(ctx))), 11)
+	equal(t, len(must(c.Read(ctx))), 12)
 	stop()
 	if _, err := c.System(ctx); err == nil {
 		t.Error("a VPP that is gone has counters")
