@@ -84,6 +84,11 @@ type Field struct {
 	Pad   int    // zero bytes after the field in a fixed layout
 	Count *Field // the earlier field that holds this one's length in a fixed layout
 
+	// Discriminator is the earlier field, an enum, that says which member of this
+	// overlay applies: the one whose Case is the name of its value.
+	Discriminator *Field
+	Case          string
+
 	Parent *Message // set by New
 	Index  int      // in Parent.Fields; set by New
 	Oneof  *Oneof   // set by New

@@ -72,16 +72,28 @@ func (p *printer) vppInfo(m *message) {
 	p.line("\n// VPPInfo describes the message to the client.\nfunc (*%s) VPPInfo() *%s { return &%s }", m.name, p.client("Info"), m.infoVar())
 }
 
-// vppSetters prints the methods that choose a union's member.
+// vppSetters prints the methods that choose a union's member: those of a union
+// itself, and those of a struct that has a union and its discriminator.
 func (p *printer) vppSetters(m *message) {
-	if m.Shape != schema.Overlay {
-		return
+	setter := func(member *field, does string, body func()) {
+		name := m.members.take("Set" + member.name)
+		p.method(m, name+" "+does, sprintf("%s(v %s)", name, p.goType(member.typ)), body)
 	}
 	for _, f := range m.fields {
-		name := m.members.take("Set" + f.name)
-		p.method(m, sprintf("%s makes v the union's only member.", name), sprintf("%s(v %s)", name, p.goType(f.typ)), func() {
-			p.line("m.Reset()\n%s.Set(v)", f.expr)
-		})
+		switch by := m.field(f.Discriminator); {
+		case m.Shape == schema.Overlay:
+			setter(f, "makes v the union's only member.", func() { p.line("m.Reset()\n%s.Set(v)", f.expr) })
+		case by != nil:
+			e := p.enums[by.typ.Enum]
+			for _, member := range p.messages[f.typ.Message].fields {
+				if i := slices.Index(e.Values, vppapi.CaseOf(f.Field, member.Field)); i >= 0 {
+					setter(member, sprintf("makes v the only member of %s, and sets %s to match.", f.name, by.name), func() {
+						p.store(by, e.values[i])
+						p.line("%s.Reset()\n%[1]s.%s.Set(v)", f.expr, member.name)
+					})
+				}
+			}
+		}
 	}
 }
 

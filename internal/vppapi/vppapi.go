@@ -98,6 +98,25 @@ func IsMask(e *schema.Enum) bool {
 	})
 }
 
+// CaseOf returns the value of a union's discriminator that chooses a member, or
+// nil if the schema names none.
+func CaseOf(union, member *schema.Field) *schema.EnumValue {
+	if union.Discriminator == nil {
+		return nil
+	}
+	return union.Discriminator.Type.Enum.ByName(member.Case)
+}
+
+// Chosen returns the member of a union that a value of its discriminator chooses, or nil.
+func Chosen(union *schema.Field, value int64) *schema.Field {
+	for _, member := range union.Type.Message.Fields {
+		if c := CaseOf(union, member); c != nil && c.Number == value {
+			return member
+		}
+	}
+	return nil
+}
+
 // A Meaning is what a type stands for, beyond its bytes.
 type Meaning uint8
 

@@ -66,6 +66,12 @@ func (m *module) field(n *node, earlier map[string]*schema.Field) (*schema.Field
 				name, rest[1].text, hint(rest[1].text, slices.Collect(maps.Keys(earlier))))
 		}
 	}
+	// These do not change the layout, so one that leads nowhere is passed over.
+	f.Case = trailer(n).get("case").text
+	by := earlier[trailer(n).get("discriminator").text]
+	if by != nil && by.Type.Enum != nil && f.Type.Message != nil && f.Type.Message.Shape == schema.Overlay {
+		f.Discriminator = by
+	}
 	if def := trailer(n).get("default"); def.kind != missing && def.kind != null {
 		var ok bool
 		if f.Default, ok = defaultOf(f.Type, def); !ok {

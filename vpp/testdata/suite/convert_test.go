@@ -47,6 +47,13 @@ func TestSetterReplacesTheMember(t *testing.T) {
 	}
 }
 
+func TestSetterSetsTheDiscriminator(t *testing.T) {
+	a := address("192.0.2.1")
+	if a.SetIp6(api.Ip6Address{15: 1}); a.String() != "::1" || a.Un != address("::1").Un {
+		t.Errorf("got %v, %v", a, a.Un)
+	}
+}
+
 func TestPlainRepliesDoNotAllocate(t *testing.T) {
 	reply, msg := new(api.IpRouteAddDelReply), make([]byte, api.IpRouteAddDelReplyFixedSize)
 	testenv.NoAllocs(t, "decoding", func() { check(reply.DecodeFixed(msg)) })

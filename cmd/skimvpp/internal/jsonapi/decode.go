@@ -45,9 +45,24 @@ func appendObject(dst []byte, m *schema.Message, v skimwire.Value) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = appendValue(append(AppendString(dst, f.Name), ':'), f.Type, v.Field(f.Name))
+		dst = append(AppendString(dst, f.Name), ':')
+		if member := chosen(f, v); member != nil {
+			dst = append(AppendString(append(dst, '{'), member.Name), ':')
+			dst = append(appendValue(dst, member.Type, v.Field(f.Name).Field(member.Name)), '}')
+		} else {
+			dst = appendValue(dst, f.Type, v.Field(f.Name))
+		}
 	}
 	return append(dst, '}')
+}
+
+// chosen returns the member of f that applies, if f is a union and v, the message
+// that has it, says which.
+func chosen(f *schema.Field, v skimwire.Value) *schema.Field {
+	if f.Discriminator == nil {
+		return nil
+	}
+	return vppapi.Chosen(f, v.Field(f.Discriminator.Name).Int())
 }
 
 // AppendString appends s as a JSON string. VPP's text need not be UTF-8.

@@ -54,6 +54,12 @@ func remarks(f *schema.Field) (text string) {
 	if f.Count != nil {
 		text += ", counted by " + f.Count.Name
 	}
+	if f.Discriminator != nil {
+		text += ", chosen by " + f.Discriminator.Name
+	}
+	if f.Case != "" {
+		text += ", for " + f.Case
+	}
 	if e := f.Type.Leaf().Enum; e != nil {
 		var names []string
 		for _, v := range e.Values {

@@ -117,6 +117,37 @@ func plainFields(m *schema.Message, object map[string]any) (err error) {
 			return wire.InField(err, key)
 		}
 	}
+	for _, f := range m.Fields {
+		if members, ok := object[f.Name].(map[string]any); ok && f.Discriminator != nil {
+			if err := discriminate(f, members, object); err != nil {
+				return wire.InField(mismatch(err), f.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// discriminate sets a union's discriminator in object by the members that are
+// given, or refuses one that chooses another.
+func discriminate(union *schema.Field, members, object map[string]any) error {
+	by := union.Discriminator
+	for _, member := range union.Type.Message.Fields {
+		c := vppapi.CaseOf(union, member)
+		if c == nil || members[member.Name] == nil {
+			continue
+		}
+		if object[by.Name] == nil {
+			object[by.Name] = c.Name
+		}
+		text := fmt.Sprint(object[by.Name])
+		value, err := strconv.ParseFloat(text, 64)
+		if v := by.Type.Enum.ByName(text); v != nil {
+			value, err = float64(v.Number), nil
+		}
+		if err == nil && int64(value) != c.Number && vppapi.Chosen(union, int64(value)) != nil {
+			return fmt.Errorf("%s is for the %s %s, and not %s", member.Name, by.Name, c.Name, text)
+		}
+	}
 	return nil
 }
 

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/skimwire/skimwire/internal/testenv"
@@ -41,6 +43,31 @@ func TestVPPMessages(t *testing.T) {
 				t.Fatal(err)
 			}
 			roundTrip(t, must(api.Message(frame.Name)), must(hex.DecodeString(frame.Hex))[16:])
+		}
+	}
+}
+
+func TestDiscriminator(t *testing.T) {
+	m := must(must(New(must(vppfile.Load(testenv.Shared(t, "vpp/api"))))).Message("set_punt"))
+	const (
+		member = `"punt":{"ip_proto":{"af":"ADDRESS_IP6","protocol":"IP_API_PROTO_UDP"}}`
+		whole  = `{"is_add":false,"punt":{"type":"PUNT_API_TYPE_IP_PROTO",` + member + `}}`
+	)
+	for fields, want := range map[string]string{
+		member:                                whole,
+		`"type":1,` + member:                  whole,
+		`"type":"PUNT_API_TYPE_L4",` + member: "ip_proto is for the type PUNT_API_TYPE_IP_PROTO, and not PUNT_API_TYPE_L4",
+		`"type":2,` + member:                  "and not 2",
+		`"punt":{"l4":{},"exception":{}}`:     "l4 is for the type",
+		`"type":9,` + member:                  `"type":9,"punt":{"exception":{"id":17891328},"l4":`,
+	} {
+		raw, err := m.Encode([]byte(`{"punt":{` + fields + `}}`))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = string(must(m.AppendJSON(nil, raw.Bytes)))
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s:\n got %s\nwant %s", fields, got, want)
 		}
 	}
 }
