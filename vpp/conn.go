@@ -8,8 +8,10 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
+	"github.com/skimwire/skimwire/wire"
 	"github.com/skimwire/skimwire/wire/fixedwire"
 )
 
@@ -33,9 +35,11 @@ func (o Options) Dial(ctx context.Context, path string) (*Conn, error) {
 		return nil, err
 	}
 	c := &Conn{path: path, opts: opts}
+	start := time.Now()
 	err = c.connect(ctx, func(err error) bool {
-		_, unreachable := errors.AsType[*net.OpError](err)
-		return o.Wait && (unreachable || errors.Is(err, ErrDisconnected)) && !errors.Is(err, os.ErrPermission)
+		// VPP's backlog is short, so a few clients at once find it full.
+		crowded := errors.Is(err, syscall.EAGAIN) && (opts.Timeout < 0 || time.Since(start) < opts.Timeout)
+		return crowded || o.Wait && mayPass(err)
 	})
 	if err != nil {
 		return nil, err
@@ -43,6 +47,18 @@ func (o Options) Dial(ctx context.Context, path string) (*Conn, error) {
 	ctx, c.cancel = context.WithCancel(context.Background())
 	go c.supervise(ctx)
 	return c, nil
+}
+
+// mayPass reports whether a failure to connect can mean that VPP is not up yet,
+// and not that the path is the wrong one.
+func mayPass(err error) bool {
+	for _, lasting := range []error{os.ErrPermission, syscall.EINVAL, syscall.EPROTOTYPE, wire.ErrTooLarge} {
+		if errors.Is(err, lasting) {
+			return false
+		}
+	}
+	_, unreachable := errors.AsType[*net.OpError](err)
+	return unreachable || errors.Is(err, ErrDisconnected)
 }
 
 // connect starts a session, and tries again after the errors that retry accepts.

@@ -278,6 +278,20 @@ func TestWaitForVPP(t *testing.T) {
 	is(t, conn.Ping(ctx), nil)
 }
 
+func TestWaitGivesUpOnTheWrongSocket(t *testing.T) {
+	shell := proxy(t, fake(t).Path, func(client io.Writer, server io.Reader) {
+		_, _ = io.WriteString(client, "Welcome to the command line.\n")
+		_, _ = io.Copy(io.Discard, server)
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for _, path := range []string{shell, strings.Repeat("long", 100)} {
+		if _, err := (vpp.Options{Wait: true}).Dial(ctx, path); err == nil || ctx.Err() != nil {
+			t.Errorf("%.20s: got %v", path, err)
+		}
+	}
+}
+
 func TestCloseFinishesAndSaysGoodbye(t *testing.T) {
 	s := fake(t)
 	reached, resume := stall(t, s)

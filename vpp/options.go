@@ -29,15 +29,17 @@ type Options struct {
 
 	// Spin is how long a caller polls for its reply before it blocks. Some tens
 	// of microseconds make calls quicker, and keep a core busy meanwhile.
-	// It has an effect only on Linux.
+	// It has an effect only on Linux, and only up to five milliseconds.
 	Spin time.Duration
 	// Probe is how long VPP may be silent before it is pinged, and how long a
 	// request may stay unanswered after a later one was answered before it fails
 	// with [ErrIgnored]. The default is a second. If it is negative, no pings
-	// are sent, and the second limit keeps its default.
+	// are sent, and the second limit keeps its default. Nor is one sent during
+	// a cli_inband, whose command it could cut short.
 	Probe time.Duration
-	// Timeout is how long VPP may answer nothing at all before the connection
-	// counts as lost. The default is a minute; a negative one is no limit.
+	// Timeout is how long VPP may answer nothing at all while a request waits,
+	// before the connection counts as lost. The default is a minute; a negative
+	// one is no limit.
 	Timeout time.Duration
 	// CloseTimeout bounds the closing of a connection or of a subscription.
 	// The default is five seconds.
@@ -69,6 +71,7 @@ func (o Options) withDefaults() (*Options, error) {
 		return nil, errors.New("MaxSize, MaxQueued and CloseTimeout cannot be negative")
 	}
 	o.Name = cmp.Or(o.Name, "skimwire")
+	o.Spin = min(o.Spin, tick) // a caller is deaf to its context meanwhile
 	o.Probe = cmp.Or(o.Probe, time.Second)
 	o.Timeout = cmp.Or(o.Timeout, time.Minute)
 	o.CloseTimeout = cmp.Or(o.CloseTimeout, 5*time.Second)
@@ -78,10 +81,18 @@ func (o Options) withDefaults() (*Options, error) {
 	return &o, nil
 }
 
-// patience is the period of the checks on VPP's health.
+// patience is how long a call may be late, and VPP silent without a probe.
 func (o *Options) patience() time.Duration {
 	if o.Probe < 0 {
 		return time.Second
 	}
-	return max(o.Probe, time.Millisecond)
+	return o.Probe
+}
+
+// checkPeriod is the longest time between two checks on VPP's health.
+func (o *Options) checkPeriod() time.Duration {
+	if o.Timeout < 0 {
+		return o.patience() / 4
+	}
+	return min(o.patience(), o.Timeout) / 4
 }

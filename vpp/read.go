@@ -155,7 +155,7 @@ func (s *session) serve() {
 // to read for itself.
 func (s *session) standIn() {
 	for wakes := s.wakes; s.err == nil && !s.reading && (s.wakes == wakes || s.sleeping > 0); {
-		s.read(readPlan{limit: s.opts.patience() / 4})
+		s.read(readPlan{limit: max(s.opts.checkPeriod(), tick)})
 		s.checkHealth(time.Now())
 	}
 }

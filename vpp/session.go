@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/skimwire/skimwire/wire/fixedwire"
 )
@@ -74,7 +75,7 @@ func newSession(sock *socket, opts *Options) *session {
 		opts: opts, sock: sock, table: firstTable,
 		kick: make(chan struct{}, 1), dead: make(chan struct{}), subscribing: make(chan struct{}, 1),
 		wants: make(map[string]int), listeners: make(map[uint16][]*queue),
-		calls: ledger{first: 1},
+		calls: ledger{first: 1}, health: health{checked: time.Now()},
 	}
 }
 

@@ -205,7 +205,6 @@ func (a *app) cliCommand() *cobra.Command {
 }
 
 func (a *app) cli(ctx context.Context, args []string) error {
-	a.opts.Probe = -1 // any request cuts short a command that waits
 	_, m, err := a.message(ctx, "cli_inband")
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/netip"
 	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -73,6 +74,22 @@ func TestRealIgnoredRequest(t *testing.T) {
 	short := &vpp.Raw{Info: new(api.SwInterfaceSetFlags).VPPInfo(), Bytes: make([]byte, 10)}
 	c.equal(errors.Is(c.conn.Call(context.Background(), short, nil), vpp.ErrIgnored), true)
 	check(c.conn.Ping(c.ctx))
+}
+
+func TestRealCommandThatWaits(t *testing.T) {
+	c, start := connectReal(t, vpp.Options{Probe: 10 * time.Millisecond}), time.Now()
+	must(c.vlib.CliInband(c.ctx, &api.CliInband{Cmd: "wait 0.5"}))
+	c.equal(time.Since(start) > 400*time.Millisecond, true)
+}
+
+// VPP's backlog holds six.
+func TestRealCrowd(t *testing.T) {
+	c := connectReal(t, vpp.Options{})
+	var wg sync.WaitGroup
+	for range 14 {
+		wg.Go(func() { check(must(vpp.Dial(c.ctx, os.Getenv("SKIMWIRE_VPP_SOCKET"))).Close()) })
+	}
+	wg.Wait()
 }
 
 func TestRealSchema(t *testing.T) {
