@@ -12,6 +12,7 @@ const (
 	lengthAt   = 8
 
 	bufferSize = 128 << 10 // of what is kept between large messages
+	maxBatch   = 1 << 20   // bytes at which a pipeline writes, whatever its window
 )
 
 // appendFrame appends a request, complete but for its context.

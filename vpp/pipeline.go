@@ -97,7 +97,7 @@ func (p *Pipeline) session() *session {
 }
 
 func (p *Pipeline) flushIfFull(ctx context.Context) error {
-	if len(p.batch.unsent) < (p.window+1)/2 && len(p.batch.frames) < 8*bufferSize {
+	if len(p.batch.unsent) < (p.window+1)/2 && len(p.batch.frames) < maxBatch {
 		return p.err
 	}
 	return p.Flush(ctx)

@@ -44,6 +44,8 @@ func newSocket(conn *net.UnixConn) (*socket, error) {
 	if err := errors.Join(unix.SetNonblock(fd, false), unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &limit)); err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
+	// With room for a whole batch, VPP need not wake a writer as it reads.
+	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, maxBatch) // less is only slower
 	s := &socket{file: os.NewFile(uintptr(fd), "socket")}
 	s.onRead = func(fd uintptr) { s.r.n, s.r.err = receive(int(fd), s.r.b, s.plan) }
 	s.onWrite = func(fd uintptr) {

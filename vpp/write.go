@@ -160,7 +160,7 @@ func (s *session) drain() {
 		s.mu.Lock()
 		more = s.wrote(err)
 	}
-	if cap(frames) > cap(s.out) && cap(frames) <= 16*bufferSize {
+	if cap(frames) > cap(s.out) && cap(frames) <= 2*maxBatch {
 		s.out = frames[:0]
 	}
 }
