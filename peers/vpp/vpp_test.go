@@ -13,8 +13,7 @@ import (
 	"slices"
 	"testing"
 
-	// The suite imports these, where the go command does not look for dependencies.
-	_ "git.fd.io/govpp.git/adapter/socketclient"
+	// The suite imports this, where the go command does not look for dependencies.
 	_ "git.fd.io/govpp.git/core"
 
 	"github.com/skimwire/skimwire/internal/testenv"

@@ -4,17 +4,18 @@ import (
 	"fmt"
 	"testing"
 
-	"git.fd.io/govpp.git/adapter/socketclient"
 	govpp "git.fd.io/govpp.git/api"
 	interfaces "git.fd.io/govpp.git/binapi/interface"
 	"git.fd.io/govpp.git/binapi/l2"
 	"git.fd.io/govpp.git/binapi/memclnt"
 	"git.fd.io/govpp.git/codec"
 	"git.fd.io/govpp.git/core"
+
+	"github.com/skimwire/skimwire/peers/internal/govppsock"
 )
 
 func connect(tb testing.TB, socket string) *core.Connection {
-	conn := must(core.Connect(socketclient.NewVppClient(socket)))
+	conn := must(core.Connect(govppsock.New(socket)))
 	tb.Cleanup(conn.Disconnect)
 	return conn
 }
@@ -49,7 +50,7 @@ func adapted(size int, useCodec, useHandOff bool) func(testing.TB, string) func(
 	return func(tb testing.TB, socket string) func(int) {
 		var (
 			ping, reply = new(memclnt.ControlPing), new(memclnt.ControlPingReply)
-			client      = socketclient.NewVppClient(socket)
+			client      = govppsock.New(socket)
 			expected    = make(chan int, 1)
 			done        = make(chan struct{}, 1)
 			to, wait    = handOff()

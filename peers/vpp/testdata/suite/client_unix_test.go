@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"git.fd.io/govpp.git/adapter/socketclient"
 	"git.fd.io/govpp.git/binapi/memclnt"
 	"git.fd.io/govpp.git/core"
 
+	"github.com/skimwire/skimwire/peers/internal/govppsock"
 	"github.com/skimwire/skimwire/peers/vpp/testdata/suite/api"
 	"github.com/skimwire/skimwire/vpp"
 )
@@ -49,21 +49,10 @@ func dial(b *testing.B, o vpp.Options) *vpp.Conn {
 	return conn
 }
 
-// shared is the one connection of GoVPP's. Each that it closes can leave VPP
-// spinning on a dead socket, which would spoil the figures that follow.
-var shared *core.Connection
-
 func dialGoVPP(b *testing.B) *core.Connection {
-	if shared == nil {
-		shared = must(core.Connect(socketclient.NewVppClient(realSocket(b))))
-	}
-	return shared
-}
-
-func TestMain(m *testing.M) {
-	if m.Run(); shared != nil {
-		shared.Disconnect()
-	}
+	conn := must(core.Connect(govppsock.New(realSocket(b))))
+	b.Cleanup(conn.Disconnect)
+	return conn
 }
 
 func BenchmarkCallVPP(b *testing.B) {
