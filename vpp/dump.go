@@ -107,6 +107,6 @@ func (d *dump) advance(progress bool) bool {
 		return false
 	}
 	be.PutUint32(d.req.Bytes[at:], d.queue.cursor)
-	d.queue = new(queue)
+	d.queue = &queue{missed: d.queue.missed}
 	return true
 }

@@ -3,6 +3,7 @@ package vpp_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"testing"
 	"time"
@@ -83,6 +84,26 @@ func TestDumpOverflow(t *testing.T) {
 	})
 	if !errors.As(err, new(*vpp.OverflowError)) || n < 300 {
 		t.Errorf("got %d entries and %v", n, err)
+	}
+}
+
+// VPP 26.06 answers ipfix_classify_stream_dump with the id of another message.
+func TestEntriesWithTheWrongID(t *testing.T) {
+	for name, want := range map[string]string{
+		"other":           "port_dump: VPP answered with other, not port_details",
+		"port_dump_reply": "<nil>",
+	} {
+		s, stray := fake(t), &vpp.Raw{Info: &vpp.Info{Name: name, Context: 2}, Bytes: make([]byte, 30)}
+		s.Register(stray)
+		vpptest.Handle(s, func(c *vpptest.Call, _ *demo.PortDump) {
+			c.Send(new(demo.PortEvent))
+			c.Send(stray)
+			c.Send(new(demo.PortDetails))
+		})
+		ctx, conn := dial(t, s.Path, vpp.Options{})
+		if n, err := ports(t, demo.DemoService{Conn: conn}.PortDump(ctx, new(demo.PortDump)), nil); n != 1 || fmt.Sprint(err) != want {
+			t.Errorf("%s: got %d entries and %v", name, n, err)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package vpp
 
 import (
+	"cmp"
 	"context"
 	"io"
 )
@@ -15,6 +16,7 @@ type queue struct {
 	waiting   []byte // messages, each after its length
 	lost      int    // events that were dropped after those in waiting
 	err       error  // what follows waiting: io.EOF for a clean end
+	missed    error  // why a dump lacks entries, though it may end cleanly
 	cursor    uint32 // from the reply that ended a cursor stream
 	hasCursor bool
 
@@ -40,9 +42,7 @@ func (q *queue) push(s *session, msg []byte) {
 // end stops the queue, which keeps what it has. A nil error is a clean end.
 func (q *queue) end(s *session, err error) {
 	if q.err == nil {
-		if q.err = err; err == nil {
-			q.err = io.EOF
-		}
+		q.err = cmp.Or(err, q.missed, io.EOF)
 		s.wake(&q.sleeper)
 	}
 }

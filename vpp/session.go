@@ -99,7 +99,24 @@ func (s *session) dispatch(msg []byte) {
 		q.push(s, msg)
 	}
 	if len(s.listeners[id]) == 0 {
-		s.opts.Logger.Debug("nobody waits for a message from VPP", "message", s.table.name(msg))
+		s.stray(msg)
+	}
+}
+
+// stray takes a message that nobody waits for. Some of VPP's dumps give their
+// entries the wrong id, and must not pass for empty.
+func (s *session) stray(msg []byte) {
+	name := s.table.name(msg)
+	s.opts.Logger.Debug("nobody waits for a message from VPP", "message", name)
+	if s.calls.count == 0 {
+		return
+	}
+	c := s.calls.at(s.calls.first)
+	if c.queue == nil || name == c.request.Name+"_reply" { // a few dumps have one, outside their service
+		return
+	}
+	if context, ok := field(msg, c.request.Details.Context); ok && context == s.calls.first {
+		c.queue.missed = fmt.Errorf("VPP answered with %s, not %s", name, c.request.Details.Name)
 	}
 }
 

@@ -48,13 +48,17 @@ func TestRealBulkLoadAndPausedDump(t *testing.T) {
 	defer func() { must(c.ip.IpTableAddDel(c.ctx, &api.IpTableAddDel{IsAdd: wire.Some(false), Table: table})) }()
 	builtIn := len(collect(c.ip.IpRouteDump(c.ctx, &api.IpRouteDump{Table: table})))
 
-	p := c.conn.Pipeline(vpp.BulkWindow)
-	req := &api.IpRouteAddDel{Route: api.IpRoute{TableId: 7, Paths: []api.FibPath{{SwIfIndex: ^uint32(0), Type: api.FibPathType_FIB_API_PATH_TYPE_DROP}}}}
-	for i, addr := 0, netip.MustParseAddr("10.0.0.0"); i < routes; i, addr = i+1, addr.Next() {
-		req.Route.Prefix = must(api.PrefixFrom(netip.PrefixFrom(addr, 32)))
-		check(p.Send(c.ctx, req, nil))
+	load := func(add bool) {
+		p, drop := c.conn.Pipeline(vpp.BulkWindow), api.FibPath{SwIfIndex: ^uint32(0), Type: api.FibPathType_FIB_API_PATH_TYPE_DROP}
+		req := &api.IpRouteAddDel{IsAdd: wire.Some(add), Route: api.IpRoute{TableId: 7, Paths: []api.FibPath{drop}}}
+		for i, addr := 0, netip.MustParseAddr("10.0.0.0"); i < routes; i, addr = i+1, addr.Next() {
+			req.Route.Prefix = must(api.PrefixFrom(netip.PrefixFrom(addr, 32)))
+			check(p.Send(c.ctx, req, nil))
+		}
+		check(p.Wait(c.ctx))
 	}
-	check(p.Wait(c.ctx))
+	load(true)
+	defer load(false) // VPP hands a deleted table's routes to the next table
 
 	for range c.ip.IpRouteDump(c.ctx, &api.IpRouteDump{Table: table}) {
 		break
