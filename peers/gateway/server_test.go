@@ -99,8 +99,9 @@ func cpuTime(pid int) time.Duration {
 	return time.Duration(formattest.Must(strconv.Atoi(fields[11]))+formattest.Must(strconv.Atoi(fields[12]))) * 10 * time.Millisecond
 }
 
-// BenchmarkServer drives each server flat out over 64 connections, for two
-// seconds an iteration, and reports its rate and its CPU time. Saves go to MongoDB.
+// BenchmarkServer drives both servers flat out over 64 connections, and reports
+// their rates and CPU times. They take turns of a second, so that a machine
+// whose speed drifts favours neither. Saves go to MongoDB.
 func BenchmarkServer(b *testing.B) {
 	program := os.Getenv("SKIMGATE")
 	if program == "" {
@@ -117,42 +118,68 @@ func BenchmarkServer(b *testing.B) {
 				location = url
 			}
 			for _, protocol := range []string{"json", load.GRPC} {
-				web, rpc := gatewaytest.FreeAddress(b), gatewaytest.FreeAddress(b)
-				b.Run(protocol+"/skimgate", func(b *testing.B) {
-					measure(b, exec.Command(program, "serve", "--http", web, "--grpc", rpc, "--store", location), method, protocol, web, rpc)
-				})
-				b.Run(protocol+"/plain", func(b *testing.B) {
-					measure(b, exec.Command(os.Args[0], "plain", web, rpc, url), method, protocol, web, rpc)
+				b.Run(protocol, func(b *testing.B) {
+					ours := enter(b, method, protocol, func(web, rpc string) *exec.Cmd {
+						return exec.Command(program, "serve", "--http", web, "--grpc", rpc, "--store", location)
+					})
+					plain := enter(b, method, protocol, func(web, rpc string) *exec.Cmd { return exec.Command(os.Args[0], "plain", web, rpc, url) })
+					for b.Loop() {
+						ours.turn(b)
+						plain.turn(b)
+					}
+					b.ReportMetric(0, "ns/op")
+					ourCPU, ourRate := ours.report(b, "skimgate")
+					plainCPU, plainRate := plain.report(b, "plain")
+					b.ReportMetric(ourCPU/plainCPU, "cpu-ratio")
+					b.ReportMetric(ourRate/plainRate, "rate-ratio")
 				})
 			}
 		})
 	}
 }
 
-func measure(b *testing.B, server *exec.Cmd, method, protocol, web, rpc string) {
+// An entrant is a running server, and the sums of its turns.
+type entrant struct {
+	pid               int
+	plan              *load.Plan
+	cpu               time.Duration
+	requests, seconds float64
+}
+
+// enter starts a server, which ends with b, and warms it up.
+func enter(b *testing.B, method, protocol string, command func(web, rpc string) *exec.Cmd) *entrant {
+	web, rpc := gatewaytest.FreeAddress(b), gatewaytest.FreeAddress(b)
+	server := command(web, rpc)
 	gatewaytest.Check(b, server.Start())
-	defer func() {
+	b.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
-	}()
+	})
 	target := load.Target{URL: web, Protocol: protocol, Method: method, Codec: builtin(), Documents: [][]byte{formattest.Must(proto.Marshal(sample(b)))}}
 	if protocol == load.GRPC {
 		target.URL = rpc
 	}
-	plan := formattest.Must(load.NewPlan(target))
-	run := func(d time.Duration) load.Result {
-		return formattest.Must(plan.Run(b.Context(), load.Options{Duration: d, Connections: 64, Timeout: 10 * time.Second}))
+	e := &entrant{pid: server.Process.Pid, plan: formattest.Must(load.NewPlan(target))}
+	gatewaytest.Eventually(b, "the server is warm", func() bool { return e.run(b, 200*time.Millisecond).Failed() == 0 })
+	return e
+}
+
+func (e *entrant) run(b *testing.B, d time.Duration) load.Result {
+	return formattest.Must(e.plan.Run(b.Context(), load.Options{Duration: d, Connections: 64, Timeout: 10 * time.Second}))
+}
+
+func (e *entrant) turn(b *testing.B) {
+	before := cpuTime(e.pid)
+	r := e.run(b, time.Second)
+	if r.Failed() > 0 {
+		b.Fatal(r.Errors)
 	}
-	gatewaytest.Eventually(b, "the server is warm", func() bool { return run(200*time.Millisecond).Failed() == 0 })
-	before, requests, seconds := cpuTime(server.Process.Pid), 0.0, 0.0
-	for b.Loop() {
-		r := run(2 * time.Second)
-		if r.Failed() > 0 {
-			b.Fatal(r.Errors)
-		}
-		requests, seconds = requests+float64(r.Succeeded), seconds+r.Seconds
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(requests/seconds, "requests/s")
-	b.ReportMetric(float64((cpuTime(server.Process.Pid)-before).Microseconds())/requests, "cpu-µs/request")
+	e.cpu, e.requests, e.seconds = e.cpu+cpuTime(e.pid)-before, e.requests+float64(r.Succeeded), e.seconds+r.Seconds
+}
+
+func (e *entrant) report(b *testing.B, name string) (cpu, rate float64) {
+	cpu, rate = float64(e.cpu.Microseconds())/e.requests, e.requests/e.seconds
+	b.ReportMetric(cpu, name+"-cpu-µs/request")
+	b.ReportMetric(rate, name+"-requests/s")
+	return cpu, rate
 }
