@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/grpc/mem"
 
 	"github.com/skimwire/skimwire/internal/gateway/contract"
 	"github.com/skimwire/skimwire/internal/gateway/rules"
@@ -52,6 +53,7 @@ type Gateway struct {
 	workers   chan *worker
 	batches   chan struct{} // has an element for each batch under way
 	metrics   *metrics
+	grpcOK    mem.BufferSlice // spares each reply its allocations
 	draining  atomic.Bool
 }
 
@@ -74,7 +76,7 @@ func New(c Config) (*Gateway, error) {
 	for range cap(g.workers) {
 		g.workers <- &worker{hider: c.Hider.Clone()}
 	}
-	g.metrics = newMetrics(g)
+	g.metrics, g.grpcOK = newMetrics(g), mem.BufferSlice{mem.SliceBuffer(c.Codec.OK(contract.Protobuf))}
 	if len(validator.Fallbacks) > 0 {
 		c.Log.Info("some rules need a full decode", "at", validator.Fallbacks)
 	}

@@ -129,21 +129,24 @@ func (c *call) metadata(key string) string {
 	return first(metadata.ValueFromIncomingContext(c.ctx, key))
 }
 
-func (g *Gateway) method(m method, handle func(*call, grpc.ServerStream) ([]byte, *problem)) grpc.StreamHandler {
+// A grpcHandler sends a reply, or returns a problem. If sending fails, gRPC
+// ends the call by itself.
+type grpcHandler func(*call, grpc.ServerStream) *problem
+
+func (g *Gateway) method(m method, handle grpcHandler) grpc.StreamHandler {
 	return func(_ any, s grpc.ServerStream) error {
 		c, code := g.begin(s.Context(), grpcConn(s.Context()), m), successes[m]
 		defer func() { c.end(protocolGRPC, code) }()
 		c.format = contract.Protobuf
-		var reply []byte
 		p := c.receive()
 		if p == nil {
-			reply, p = handle(c, s)
+			p = handle(c, s)
 		}
 		if p != nil {
 			code = p.status
 			return p.grpcError()
 		}
-		return c.send(s, reply)
+		return nil
 	}
 }
 
@@ -154,7 +157,7 @@ func (c *call) send(s grpc.ServerStream, reply []byte) error {
 		return s.SendMsg(reply)
 	}
 	sent := make(sentSignal)
-	if err := s.SendMsg(mem.NewBuffer(&reply, sent)); err != nil {
+	if err := s.SendMsg(&mem.BufferSlice{mem.NewBuffer(&reply, sent)}); err != nil {
 		return err
 	}
 	select {
@@ -208,7 +211,8 @@ func (c *call) receive() *problem {
 	} else if p := c.reserve(cost(0)); p != nil {
 		return p
 	}
-	r := &messageReader{stream: grpc.ServerTransportStreamFromContext(c.ctx).(transportStream)}
+	r := &c.source
+	r.stream = grpc.ServerTransportStreamFromContext(c.ctx).(transportStream)
 	if err := r.stream.ReadMessageHeader(r.header[:]); err != nil {
 		return c.unreadable(err)
 	}
@@ -219,34 +223,37 @@ func (c *call) receive() *problem {
 	return c.read(r, r.left, compressed)
 }
 
-func (c *call) grpcSave(s grpc.ServerStream) ([]byte, *problem) {
+func (c *call) grpcSave(s grpc.ServerStream) *problem {
 	r, p := c.save(c.metadata("idempotency-key"))
 	if p != nil {
-		return nil, p
+		return p
 	}
 	header := metadata.Pairs(headerID, r.ID.String())
 	if r.Replayed {
 		header.Set(headerReplayed, "true")
 	}
-	_ = s.SetHeader(header) // it fails only if the reply will
-	return c.Codec.OK(contract.Protobuf), nil
+	_, _ = s.SetHeader(header), s.SendMsg(&c.grpcOK)
+	return nil
 }
 
-func (c *call) grpcValidate(grpc.ServerStream) ([]byte, *problem) {
+func (c *call) grpcValidate(s grpc.ServerStream) *problem {
 	_, p := c.accept(c.body, "")
-	return c.Codec.OK(contract.Protobuf), p
+	if p == nil {
+		_ = s.SendMsg(&c.grpcOK)
+	}
+	return p
 }
 
-func (c *call) grpcList(s grpc.ServerStream) ([]byte, *problem) {
+func (c *call) grpcList(s grpc.ServerStream) *problem {
 	limit, offset, p := c.find()
 	if p != nil {
-		return nil, p
+		return p
 	}
 	page, next, p := c.list(limit, offset, c.metadata("cursor"), contract.Protobuf)
 	if p == nil {
-		_ = s.SetHeader(metadata.Pairs(headerNext, next))
+		_, _ = s.SetHeader(metadata.Pairs(headerNext, next)), c.send(s, page)
 	}
-	return page, p
+	return p
 }
 
 var grpcCodes = map[int]codes.Code{

@@ -53,6 +53,7 @@ type call struct {
 	method method
 	format contract.Format // of the body
 	body   []byte
+	source messageReader // of a gRPC call's body
 }
 
 var calls = sync.Pool{New: func() any { return new(call) }}
@@ -73,7 +74,7 @@ func (c *call) end(via protocol, status int) {
 	if c.Log.Enabled(c.ctx, slog.LevelDebug) {
 		c.Log.Debug("request", "protocol", via.String(), "method", methodNames[c.method], "code", status, "seconds", took.Seconds())
 	}
-	if c.ctx, c.conn = nil, nil; cap(c.body) <= 4*smallBody {
+	if c.ctx, c.conn, c.source.stream = nil, nil, nil; cap(c.body) <= 4*smallBody {
 		calls.Put(c)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// RawCodec has gRPC send a []byte or a mem.Buffer, and receive into a *[]byte.
+// RawCodec has gRPC send a []byte or a *mem.BufferSlice, and receive into a *[]byte.
 // Other messages, such as those of health checks, go to the embedded codec.
 type RawCodec struct{ encoding.CodecV2 }
 
@@ -20,8 +20,8 @@ func (c RawCodec) Marshal(v any) (mem.BufferSlice, error) {
 	switch v := v.(type) {
 	case []byte:
 		return mem.BufferSlice{mem.SliceBuffer(v)}, nil
-	case mem.Buffer:
-		return mem.BufferSlice{v}, nil
+	case *mem.BufferSlice:
+		return *v, nil
 	}
 	return c.CodecV2.Marshal(v)
 }
