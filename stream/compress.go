@@ -67,7 +67,8 @@ func Decompress(r io.Reader, c Compression) (io.ReadCloser, Compression, error) 
 		if err != nil {
 			return nil, c, fmt.Errorf("gzip: %w", noEOF(err))
 		}
-		return &decompressor{z, c}, c, nil
+		z.Multistream(false)
+		return &decompressor{&members{Reader: z, in: in}, c}, c, nil
 	case Zstd:
 		z, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
@@ -99,6 +100,30 @@ func sniff(in *bufio.Reader) Compression {
 		}
 	}
 	return None
+}
+
+// members reads gzip members in turn. A [gzip.Reader] would keep the end of one
+// until the next had begun, which on a live stream may be never.
+type members struct {
+	*gzip.Reader
+	in    *bufio.Reader
+	ended bool // the current member has
+}
+
+func (m *members) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if m.ended {
+			if err := m.Reset(m.in); err != nil {
+				return 0, err
+			}
+			m.Multistream(false)
+		}
+		n, err = m.Reader.Read(p)
+		if m.ended = err == io.EOF; m.ended {
+			err = nil
+		}
+	}
+	return n, err
 }
 
 // A decompressor names the compression in its errors.

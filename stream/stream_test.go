@@ -187,6 +187,19 @@ func TestDecompress(t *testing.T) {
 	}
 }
 
+func TestDecompressDoesNotWaitForTheNextMember(t *testing.T) {
+	for _, member := range []string{gzipped("a"), string(formattest.Must(zstd.NewWriter(nil)).EncodeAll([]byte("a"), nil))} {
+		r, c, err := stream.Decompress(io.MultiReader(strings.NewReader(member), iotest.ErrReader(io.ErrNoProgress)), stream.Auto)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if n, err := r.Read(make([]byte, 2)); n != 1 || err != nil {
+			t.Errorf("%v: got %d bytes, %v", c, n, err)
+		}
+		_ = r.Close()
+	}
+}
+
 // FuzzReader checks that how bytes arrive does not change which messages they are.
 func FuzzReader(f *testing.F) {
 	for i, seed := range []string{"\x01a\x00", "\x00\x00\x00\x01a", "\x01\x00\x00\x00a", "\x00\x01a", "\x01\x00a", "\x00\x00\x00\x00\x01a", "61 0x62\r\n", "YQ==\n", "\x81\x01a", "\x91\x01\x02", "{}\n{\"a\":1}"} {
