@@ -39,7 +39,7 @@ func TooLarge(offset, size int64, limit int) error {
 
 // Cut returns the error for a read that failed at an offset inside a packet.
 func Cut(offset int64, err error) error {
-	if err == io.EOF { //nolint:errorlint // a reader never wraps its end
+	if err == io.EOF { // a reader never wraps its end
 		return Malformed(offset, errCut)
 	}
 	return err
