@@ -103,5 +103,5 @@ func BenchmarkPickCommand(b *testing.B) {
 }
 
 func BenchmarkConvertCommand(b *testing.B) {
-	measure(b, 200_000, run{"skimwire", convert, "docs.bin"}, run{"pq", pq, "docs.bin"})
+	measure(b, 200_000, run{"one-core", convert + " --jobs 1", "docs.bin"}, run{"two-cores", convert + " --jobs 2", "docs.bin"}, run{"pq", pq, "docs.bin"})
 }
