@@ -27,7 +27,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - { goos: windows, formats: [zip] }
-    files: [LICENSE, README.md, docs/**/*, docs/*, completions/*, examples/documents/docs.*]
+    files: [LICENSE, README.md, docs, completions/*, examples/documents/docs.*]
 
 checksum:
   name_template: checksums.txt
