@@ -101,17 +101,8 @@ func main() {
 // prune hides all of m's schema that m does not contain, until restore is
 // called. The rest would slow the build, and a format might refuse it.
 func prune(m *schema.Message) (restore func()) {
-	needed := make(map[*schema.Message]bool)
-	var need func(*schema.Message)
-	need = func(m *schema.Message) {
-		if m != nil && !needed[m] {
-			needed[m] = true
-			for _, f := range m.Fields {
-				need(f.Type.Leaf().Message)
-			}
-		}
-	}
-	need(m)
+	needed := make(gen.Needs)
+	needed.Add(m)
 	saved := make(map[*schema.File]schema.File)
 	for _, f := range m.File.Schema.Files {
 		saved[f] = *f

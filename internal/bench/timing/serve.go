@@ -80,13 +80,9 @@ func (c Codec[T]) timers(msgs [][]byte) (encode, decode *Timer) {
 	for i, msg := range msgs {
 		_ = c.Borrow(&values[i], msg) // roundTrip reports it
 	}
-	encode = &Timer{Messages: len(msgs), NewStep: func() Step {
-		buf := Private[[]byte]()
-		return func(i int) (err error) {
-			*buf, err = c.Append(&values[i], (*buf)[:0])
-			return err
-		}
-	}}
+	encode = Appending(len(msgs), func() func([]byte, int) ([]byte, error) {
+		return func(dst []byte, i int) ([]byte, error) { return c.Append(&values[i], dst) }
+	})
 	decode = &Timer{Messages: len(msgs), NewStep: func() Step {
 		v := Private[T]()
 		return func(i int) error { return c.Borrow(v, msgs[i]) }

@@ -176,11 +176,12 @@ func (s *sender) hide(remote string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	const keep = 4
-	if !slices.Contains(literalEndpoints(s.To), e) {
+	literal := literalEndpoints(s.To)
+	if !slices.Contains(literal, e) {
 		s.recent = append(slices.DeleteFunc(s.recent, func(old netip.AddrPort) bool { return old == e }), e)
 		s.recent = s.recent[max(0, len(s.recent)-keep):]
 	}
-	return s.exclude(slices.Concat(literalEndpoints(s.To), s.recent))
+	return s.exclude(slices.Concat(literal, s.recent))
 }
 
 // hideLocal hides our own end too, until the next dial, since address

@@ -43,20 +43,11 @@ func Generate(dir, source string, calls ...string) error {
 }
 
 func prune(s *schema.Schema, calls []string) {
-	needed := make(map[*schema.Message]bool)
-	var need func(*schema.Message)
-	need = func(m *schema.Message) {
-		if m != nil && !needed[m] {
-			needed[m] = true
-			for _, f := range m.Fields {
-				need(f.Type.Leaf().Message)
-			}
-		}
-	}
+	needed := make(gen.Needs)
 	unwanted := func(m *schema.Method) bool { return !slices.Contains(calls, m.Name) }
 	for _, method := range slices.DeleteFunc(vppapi.Methods(s), unwanted) {
 		for _, m := range append([]*schema.Message{method.Request, method.Reply, method.Details}, method.Events...) {
-			need(m)
+			needed.Add(m)
 		}
 	}
 	for _, file := range s.Files {
